@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(Headroom VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Regression tests for the memory, code and cycles of compiled models")
+
+option(HEADROOM_BUILD_TESTS "Build Headroom's own tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEADROOM_INSTALL "Install and package Headroom" ${PROJECT_IS_TOP_LEVEL})
+option(HEADROOM_WERROR "Treat compiler warnings as errors" OFF)
+option(HEADROOM_UNITY "Compile sources in batches, which makes a clean build much faster" ON)
+option(HEADROOM_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+set(HEADROOM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(harness/cmake/Dependencies.cmake)
+include(harness/cmake/Targets.cmake)
+
+add_subdirectory(reports)
+add_subdirectory(checks)

@@ -1,0 +1,25 @@
+# Every library comes from the system. scripts/setup installs them on Debian and Ubuntu.
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
+find_package(CLI11 REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+# Debian ships no CMake package for these three.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HeadroomRe2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(HeadroomCbor REQUIRED IMPORTED_TARGET libcbor)
+find_path(HEADROOM_PROTOZERO_DIR protozero/pbf_reader.hpp REQUIRED)
+# RE2's pkg-config file may ask for an older C++ standard than ours.
+set_property(TARGET PkgConfig::HeadroomRe2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
+
+# yaml-cpp gave its target a namespace in version 0.8.
+if(TARGET yaml-cpp::yaml-cpp)
+  set(HEADROOM_YAML_TARGET yaml-cpp::yaml-cpp)
+else()
+  set(HEADROOM_YAML_TARGET yaml-cpp)
+endif()

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "reports/error.hpp"
+#include "reports/limits.hpp"
+
+namespace headroom {
+
+// Returns `value`, a number from a report, once it is known to lie in [0, most].
+inline std::int64_t at_most(std::int64_t value, std::int64_t most, std::string_view what) {
+  if (value < 0 || value > most) [[unlikely]] {
+    throw DecodeError("{} is {}, outside the range 0 to {}", what, value, most);
+  }
+  return value;
+}
+
+// Returns `value` once it is known to be an index into `count` things.
+inline std::uint32_t index_below(std::int64_t value, std::size_t count, std::string_view what) {
+  return static_cast<std::uint32_t>(at_most(value, static_cast<std::int64_t>(count) - 1, what));
+}
+
+// Adds a size from a report to `sum`. Readers pass every size through here, so that no later sum
+// of them can overflow.
+inline std::int64_t add_bytes(std::int64_t& sum, std::int64_t bytes, std::string_view what) {
+  sum += at_most(bytes, limits::bytes, what);
+  if (sum > limits::bytes) [[unlikely]] {
+    throw DecodeError("{} brings the total above the limit of 1 PiB", what);
+  }
+  return bytes;
+}
+
+}  // namespace headroom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// What a report may hold before it is refused. docs/limits.md lists these for users.
+namespace headroom::limits {
+
+// Protobuf's own ceiling on a message.
+constexpr std::size_t protobuf_file_bytes = (std::size_t{1} << 31) - 1;
+constexpr std::size_t report_file_bytes = std::size_t{64} << 30;
+// Of CBOR items, of protobuf shapes, and of computations that call each other.
+constexpr std::size_t nesting = 200;
+constexpr std::int64_t tiles = 1 << 18;
+constexpr std::int64_t steps = 16'000'000;
+constexpr std::int64_t variables = 1 << 29;
+constexpr std::int64_t categories = 250;
+// Any one size, and any sum of sizes: 1 PiB, which a double still holds exactly.
+constexpr std::int64_t bytes = std::int64_t{1} << 50;
+
+}  // namespace headroom::limits

@@ -1,0 +1,121 @@
+// How a Poplar build is made to leave a profile, and how that profile is found.
+
+#include "reports/poplar/poplar.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "reports/mapped_file.hpp"
+#include "reports/poplar/profile.hpp"
+#include "reports/poplar/reader.hpp"
+
+namespace headroom::poplar {
+namespace fs = std::filesystem;
+namespace {
+
+Settings parse_engine_options(std::string_view text) {
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
+  nlohmann::json object;
+  try {
+    object = nlohmann::json::parse(text);
+  } catch (const nlohmann::json::parse_error& error) {
+    // The library's message quotes the text, which may be inherited and secret.
+    throw DecodeError("it is not valid JSON (at character {})", error.byte);
+  } catch (const nlohmann::json::exception&) {
+    throw DecodeError("it is not valid JSON (a number is too large)");
+  }
+  if (!object.is_object()) throw DecodeError("it must be a JSON object of options");
+  Settings options;
+  for (const auto& [name, value] : object.items()) {
+    if (value.is_structured() || value.is_null()) {
+      throw DecodeError("the JSON value of \"{}\" must be a string", name);
+    }
+    options[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+  return options;
+}
+
+std::string print_engine_options(const Settings& options) {
+  return nlohmann::json(options).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+// A level's options are defaults: a user who set one of them keeps that choice.
+void turn_on_auto_report(const fs::path& folder, std::string_view level, Settings& options,
+                         Settings& /*environment*/) {
+  options["autoReport.directory"] = folder.string();
+  if (level == "full") {
+    options.insert({{"autoReport.all", "true"}, {"autoReport.outputSerializedGraph", "false"}});
+    return;
+  }
+  for (const char* name :
+       {"autoReport.outputGraphProfile", "autoReport.outputLoweredVars",
+        "autoReport.outputDebugInfo", "debug.retainDebugInformation", "debug.allowOutOfMemory"}) {
+    options.emplace(name, "true");
+  }
+}
+
+// Files that are mistaken for a profile are claimed too, so that they are refused by name.
+bool is_look_alike(std::string_view name) {
+  return name.ends_with(".pop_cache") || name == "graph.json" || name == "graph.cbor";
+}
+
+bool claims_profile(const fs::path& file) {
+  const std::string extension = file.extension();
+  return extension == ".pop" || extension == ".pop_cache" || extension == ".json" ||
+         extension == ".cbor" || first_bytes(file, sqlite_magic.size()) == sqlite_magic;
+}
+
+std::vector<Candidate> discover_profiles(const fs::path& folder) {
+  auto files = find_files(folder, [](std::string_view name) { return name.ends_with(".pop"); });
+  if (files.empty()) files = find_files(folder, is_look_alike);
+  std::vector<Candidate> candidates;
+  int clusters = 0;
+  for (const fs::path& file : files) {
+    // A profile has a temporary name until its engine shuts down.
+    const fs::path finished = file.parent_path() / "profile.pop";
+    if (file != finished && file.filename().string().starts_with("profile_") &&
+        std::binary_search(files.begin(), files.end(), finished)) {
+      continue;
+    }
+    const std::string place = file.parent_path().lexically_relative(folder).string();
+    Candidate candidate{.name = place == "." || place.empty() ? "profile" : place,
+                        .file = file,
+                        .alias = place,
+                        .preferred = file.parent_path().filename() == "training"};
+    // TensorFlow's folders are named by date and process, which no baseline can hold.
+    if (file.parent_path().filename().string().starts_with("tf_report__")) {
+      candidate.name = fmt::format("tf_report_{}", ++clusters);
+    }
+    candidates.push_back(std::move(candidate));
+  }
+  return candidates;
+}
+
+Bytes profile_bytes(const fs::path& file) {
+  return decoding(file, [&] {
+    return Profile(file).open().integer("SELECT sum(total_including_gaps) FROM memory_by_tile");
+  });
+}
+
+constexpr std::array<std::string_view, 2> report_levels{"full", "compile"};
+
+}  // namespace
+
+const Compiler compiler{
+    .name = "poplar",
+    .options_variable = "POPLAR_ENGINE_OPTIONS",
+    .profile_levels = report_levels,
+    .why_no_report =
+        "Likely causes: a hit in an executable cache, which compiles nothing (unset "
+        "POPTORCH_CACHE_DIR, POPART_CACHE_DIR or --executable_cache_path in TF_POPLAR_FLAGS); or "
+        "the program overwrites POPLAR_ENGINE_OPTIONS",
+    .parse_options = parse_engine_options,
+    .print_options = print_engine_options,
+    .turn_on_profiling = turn_on_auto_report,
+    .claims = claims_profile,
+    .discover = discover_profiles,
+    .allocated_bytes = profile_bytes,
+    .read = read_profile,
+};
+
+}  // namespace headroom::poplar

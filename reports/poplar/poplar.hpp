@@ -1,0 +1,9 @@
+#pragma once
+
+#include "reports/compiler.hpp"
+
+namespace headroom::poplar {
+
+extern const Compiler compiler;
+
+}  // namespace headroom::poplar

@@ -1,0 +1,48 @@
+#include "reports/poplar/reader.hpp"
+
+#include "reports/poplar/operations.hpp"
+#include "reports/poplar/programs.hpp"
+#include "reports/poplar/summary.hpp"
+#include "reports/poplar/variables.hpp"
+
+namespace headroom::poplar {
+namespace {
+
+template <typename Read>
+auto read_later(const Profile& profile, Read read) {
+  return Lazy<decltype(read(profile))>(
+      [=] { return decoding(profile.file(), [&] { return read(profile); }); });
+}
+
+}  // namespace
+
+Report read_profile(const Candidate& candidate, const std::optional<std::filesystem::path>& debug) {
+  if (std::error_code error; debug && !std::filesystem::is_regular_file(*debug, error)) {
+    throw InputError("{}: there is no such debug file", debug->string());
+  }
+  return decoding(candidate.file, [&] {
+    const Profile profile(candidate.file);
+    const Database database = profile.open();
+    Report report;
+    report.compiler = "poplar";
+    report.path = candidate.file.string();
+    report.name = candidate.name.empty() ? "profile" : candidate.name;
+    report.compiler_version = read_compiler_version(database);
+    report.instrumentation = read_instrumentation(database);
+    if (!profile.version_warning().empty()) report.warnings.push_back(profile.version_warning());
+
+    report.target = profile.target();
+    report.memory = read_memory(profile, database);
+    report.graph = read_graph(profile, database);
+    report.runs = read_runs(database);
+    report.code = Lazy(code_in(report.memory));
+    report.liveness = read_later(profile, read_liveness);
+    report.variables = read_later(profile, read_variables);
+    report.programs = read_later(profile, read_programs);
+    report.operations =
+        read_later(profile, [debug](const Profile& same) { return read_operations(same, debug); });
+    return report;
+  });
+}
+
+}  // namespace headroom::poplar

@@ -1,0 +1,138 @@
+#include "reports/xla/attribution.hpp"
+
+#include <algorithm>
+
+namespace headroom::xla {
+namespace {
+
+class Attributor {
+ public:
+  Attributor(const Module& module, const Schedule& schedule)
+      : module_(module), schedule_(schedule), steps_(static_cast<Id>(schedule.steps.size())) {
+    result_.of_step.assign(steps_, no_id);
+    result_.parameter_name.resize(steps_);
+  }
+
+  // The compiler makes instructions of its own, with no name: copies, layout changes, constants.
+  // Each joins the first operation that consumes it. One that no operation consumes takes a name
+  // from what is fused into it, or else joins what feeds it, or else the loop or call around it.
+  Attribution attribute() {
+    for (Id step = 0; step < steps_; ++step) name_step(step);
+    join_consumers();
+    for (Id step = 0; step < steps_; ++step) {
+      if (result_.of_step[step] == no_id) adopt_orphan(step);
+    }
+    join_consumers();
+    for (Id step = steps_; step-- > 0;) {
+      const Id parent = schedule_.steps[step].parent;
+      if (result_.of_step[step] == no_id && parent != no_id) {
+        result_.of_step[step] = result_.of_step[parent];
+      }
+    }
+    join_consumers();
+    return std::move(result_);
+  }
+
+ private:
+  const Instruction& at(Id step) const {
+    return module_.instructions[schedule_.steps[step].instruction];
+  }
+
+  std::vector<Id> operand_steps(Id step) const {
+    std::vector<Id> steps;
+    for (const Id operand : at(step).operands) {
+      if (schedule_.step_of[operand] < step) steps.push_back(schedule_.step_of[operand]);
+    }
+    return steps;
+  }
+
+  void add_operation(Id step, const Instruction& named) {
+    result_.of_step[step] = static_cast<Id>(result_.operations.size());
+    Operation& operation = result_.operations.emplace_back();
+    operation.name = without_module(named.op_name);
+    operation.source = {std::string(named.source_file), named.source_line};
+    for (const Id operand : operand_steps(step)) {
+      const std::string_view name = result_.parameter_name[operand];
+      if (!name.empty()) operation.inputs.emplace_back(name);
+    }
+  }
+
+  void name_step(Id step) {
+    const Instruction& instruction = at(step);
+    if (instruction.opcode == "parameter") {
+      if (instruction.computation == module_.entry) {
+        result_.parameter_name[step] = instruction.op_name;
+      }
+      return;
+    }
+    // A copy or a view of a parameter has no name, or the parameter's.
+    const std::vector<Id> operands = operand_steps(step);
+    if (operands.size() == 1) {
+      const std::string_view parameter = result_.parameter_name[operands.front()];
+      if (instruction.op_name.empty() || instruction.op_name == parameter) {
+        result_.parameter_name[step] = parameter;
+        return;
+      }
+    }
+    // A constant has the name of whichever of its many users came first.
+    if (!instruction.op_name.empty() && instruction.opcode != "constant") {
+      add_operation(step, instruction);
+    }
+  }
+
+  void join_consumers() {
+    const std::vector<Id> settled = result_.of_step;
+    for (Id step = steps_; step-- > 0;) {
+      if (result_.of_step[step] == no_id) continue;
+      for (const Id operand : operand_steps(step)) {
+        if (settled[operand] == no_id) result_.of_step[operand] = result_.of_step[step];
+      }
+    }
+  }
+
+  void adopt_orphan(Id step) {
+    const Instruction& instruction = at(step);
+    if (instruction.opcode == "fusion" && !instruction.called.empty()) {
+      const Computation& fused = module_.computations[instruction.called.front()];
+      for (Id inner = fused.end; inner-- > fused.first;) {
+        const Instruction& named = module_.instructions[inner];
+        if (!named.op_name.empty() && named.opcode != "parameter") {
+          return add_operation(step, named);
+        }
+      }
+    }
+    for (const Id operand : operand_steps(step)) {
+      if (result_.of_step[operand] != no_id) result_.of_step[step] = result_.of_step[operand];
+    }
+    // A parameter that the module only hands back.
+    if (result_.of_step[step] == no_id && instruction.opcode == "parameter" &&
+        !result_.parameter_name[step].empty()) {
+      add_operation(step, instruction);
+    }
+  }
+
+  const Module& module_;
+  const Schedule& schedule_;
+  Id steps_;
+  Attribution result_;
+};
+
+}  // namespace
+
+Attribution attribute(const Module& module, const Schedule& schedule) {
+  return Attributor(module, schedule).attribute();
+}
+
+std::string_view without_module(std::string_view op_name) {
+  for (const std::string_view wrapper : {"jit(", "pjit(", "pmap("}) {
+    const std::size_t end = op_name.find(")/");
+    if (!op_name.starts_with(wrapper) || end == std::string_view::npos) continue;
+    op_name.remove_prefix(end + 2);
+    break;
+  }
+  // Older versions of JAX wrap the module twice.
+  constexpr std::string_view inner = "jit(main)/";
+  return op_name.starts_with(inner) ? op_name.substr(inner.size()) : op_name;
+}
+
+}  // namespace headroom::xla

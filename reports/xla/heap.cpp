@@ -1,0 +1,95 @@
+#include "reports/xla/heap.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace headroom::xla {
+namespace {
+
+// An event names the instruction that defines its buffer, even when it frees it. So an allocation
+// has a step, and a release lies between its neighbours: at the buffer's last use, if that fits.
+std::vector<Id> event_steps(const Module& module, const Schedule& schedule,
+                            const std::vector<HeapEvent>& trace) {
+  std::vector<Id> steps;
+  Id now = 0;
+  for (const HeapEvent& event : trace) {
+    const Id defined = schedule.step_of[module.buffers[event.buffer].instruction];
+    if (event.kind != HeapEvent::release && defined != no_id) now = std::max(now, defined);
+    steps.push_back(now);
+  }
+  auto next_allocation = static_cast<Id>(schedule.steps.size());
+  Id later = next_allocation;
+  for (std::size_t at = trace.size(); at-- > 0;) {
+    if (trace[at].kind != HeapEvent::release) {
+      later = next_allocation = steps[at];
+      continue;
+    }
+    const Id latest =
+        next_allocation > steps[at] ? std::min(later, next_allocation - 1) : steps[at];
+    later = steps[at] = std::clamp(schedule.last_use[trace[at].buffer], steps[at], latest);
+  }
+  return steps;
+}
+
+struct Block {
+  Bytes size = 0;
+  std::vector<Id> holders;  // Oldest first.
+  Id since = 0;             // The first step that no holder has been given yet.
+};
+
+void replay_trace(const Module& module, const Schedule& schedule,
+                  const std::vector<HeapEvent>& trace, Heap& heap, std::vector<Bytes>& changes) {
+  std::unordered_map<Id, Id> block_of;
+  std::vector<Block> blocks;
+  const auto settle = [&](Block& block, Id end) {
+    if (!block.holders.empty() && block.since < end) {
+      auto& ranges = heap.held[block.holders.back()];
+      if (ranges.empty() || ranges.back().end != block.since) ranges.push_back({block.since, end});
+      ranges.back().end = end;
+      changes[block.since] += block.size;
+      changes[end] -= block.size;
+    }
+    block.since = std::max(block.since, end);
+  };
+
+  const std::vector<Id> steps = event_steps(module, schedule, trace);
+  for (std::size_t at = 0; at < trace.size(); ++at) {
+    const HeapEvent& event = trace[at];
+    if (event.kind == HeapEvent::allocate) {
+      block_of[event.buffer] = static_cast<Id>(blocks.size());
+      blocks.emplace_back().size = module.buffers[event.buffer].size;
+    }
+    const auto found =
+        block_of.find(event.kind == HeapEvent::share ? event.shared_with : event.buffer);
+    if (found == block_of.end()) throw DecodeError("the heap trace uses a buffer before it exists");
+    const Id index = found->second;
+    Block& block = blocks[index];
+    if (event.kind == HeapEvent::release) {
+      settle(block, steps[at] + 1);
+      std::erase(block.holders, event.buffer);
+      continue;
+    }
+    if (std::exchange(heap.block_size[event.buffer], block.size) != 0) {
+      throw DecodeError("the heap trace allocates a buffer twice");
+    }
+    settle(block, steps[at]);
+    block.holders.push_back(event.buffer);
+    block_of[event.buffer] = index;
+  }
+  for (Block& block : blocks) settle(block, static_cast<Id>(schedule.steps.size()));
+}
+
+}  // namespace
+
+Heap replay_heap(const Module& module, const Schedule& schedule) {
+  Heap heap;
+  heap.held.resize(module.buffers.size());
+  heap.block_size.resize(module.buffers.size());
+  std::vector<Bytes> changes(schedule.steps.size() + 1);
+  for (const auto& trace : module.heap_traces) replay_trace(module, schedule, trace, heap, changes);
+  std::partial_sum(changes.begin(), changes.end() - 1, std::back_inserter(heap.live_by_step));
+  return heap;
+}
+
+}  // namespace headroom::xla

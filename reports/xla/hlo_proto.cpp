@@ -1,0 +1,327 @@
+// Field numbers are those of xla/service/hlo.proto and xla/xla_data.proto in openxla/xla.
+
+#include "reports/xla/hlo_proto.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "reports/checked.hpp"
+#include "reports/xla/wire.hpp"
+
+namespace headroom::xla {
+namespace {
+
+// From the ids that the compiler gave things to their places in our tables.
+class IdTable {
+ public:
+  explicit IdTable(std::string_view what) : what_(what) {}
+
+  void add(std::int64_t id, std::size_t index) {
+    if (!indices_.emplace(id, static_cast<Id>(index)).second) {
+      throw DecodeError("{} {} is defined twice", what_, id);
+    }
+  }
+
+  Id operator[](std::int64_t id) const {
+    const auto found = indices_.find(id);
+    if (found == indices_.end()) throw DecodeError("{} {} is used but not defined", what_, id);
+    return found->second;
+  }
+
+ private:
+  std::string_view what_;
+  std::unordered_map<std::int64_t, Id> indices_;
+};
+
+// The innermost frame of each stack. Ids in the index count from 1, and 0 is none.
+std::vector<std::pair<std::string_view, std::int64_t>> parse_frames(std::string_view index) {
+  const auto files = repeated(index, 1);
+  const auto locations = repeated(index, 3);
+  const auto position = [](std::int64_t id, const auto& table, std::string_view what) {
+    return table[index_below(at_most(id, limits::variables, what) - 1, table.size(), what)];
+  };
+  std::vector<std::pair<std::string_view, std::int64_t>> frames(1);
+  for (const std::string_view frame : repeated(index, 4)) {
+    const auto location = position(integer_field(frame, 1), locations, "a source location");
+    frames.emplace_back(position(integer_field(location, 1), files, "a source file"),
+                        integer_field(location, 3));
+  }
+  return frames;
+}
+
+class Parser {
+ public:
+  Module parse(std::string_view bytes) {
+    const std::string_view module = bytes_field(bytes, 1);
+    const auto assignment = repeated(bytes, 3);
+    if (module.empty()) throw DecodeError("it holds no module");
+    if (assignment.empty()) {
+      throw DecodeError(
+          "it has no buffer assignment, so it is cut off or is not the "
+          "after_optimizations dump");
+    }
+    parse_module(module);
+    parse_assignment(assignment.back());
+    return std::move(module_);
+  }
+
+ private:
+  void parse_module(std::string_view bytes) {
+    module_.name = bytes_field(bytes, 1);
+    frames_ = parse_frames(bytes_field(bytes, 17));
+    for (const std::string_view computation : repeated(bytes, 3)) parse_computation(computation);
+    module_.entry = computations_[integer_field(bytes, 6)];
+
+    const std::string_view devices = bytes_field(bytes, 15);
+    const auto count = [&](std::uint32_t number) {
+      return std::max<Id>(1,
+                          index_below(integer_field(devices, number), 1 << 16, "a device count"));
+    };
+    module_.devices = count(1) * count(2);
+
+    for (const std::string_view entry : repeated(bytes_field(bytes, 7), 1)) {
+      const Id index = computations_[integer_field(entry, 1)];
+      Computation& computation = module_.computations[index];
+      for (const std::int64_t id : integers_field(bytes_field(entry, 2), 1)) {
+        computation.schedule.push_back(instruction_in(index, id));
+      }
+    }
+    if (module_.computations[module_.entry].schedule.empty()) {
+      throw DecodeError("the entry computation has no schedule");
+    }
+  }
+
+  // Newer dumps put the computation's id in the top half of an instruction's id, and may leave it
+  // out where they refer to one inside the same computation.
+  Id instruction_in(Id computation, std::int64_t id) const {
+    const std::int64_t prefix = id_prefixes_[computation];
+    const Id found = instructions_[(id >> 32) == 0 ? prefix | id : id];
+    if (module_.instructions[found].computation != computation) {
+      throw DecodeError("instruction {} is used outside its computation", id);
+    }
+    return found;
+  }
+
+  // Callees come before their callers, and operands before their users, so one pass resolves both
+  // and no cycle can be written.
+  void parse_computation(std::string_view bytes) {
+    const auto index = static_cast<Id>(module_.computations.size());
+    Computation computation;
+    computation.first = static_cast<Id>(module_.instructions.size());
+    std::int64_t id = 0;
+    std::int64_t root = 0;
+    id_prefixes_.push_back(0);
+    for_each_field(bytes, [&](Field& field) {
+      if (field.number() == 1) computation.name = field.bytes();
+      if (field.number() == 2) parse_instruction(field.bytes(), index);
+      if (field.number() == 5) id = field.integer();
+      if (field.number() == 6) root = field.integer();
+    });
+    computation.end = static_cast<Id>(module_.instructions.size());
+    computation.root = instruction_in(index, root);
+    computations_.add(id, index);
+    module_.computations.push_back(std::move(computation));
+  }
+
+  void parse_instruction(std::string_view bytes, Id computation) {
+    Instruction instruction;
+    instruction.computation = computation;
+    std::int64_t id = 0;
+    operand_ids_.clear();
+    called_ids_.clear();
+    for_each_field(bytes, [&](Field& field) {
+      switch (field.number()) {
+        case 1:
+          instruction.name = field.bytes();
+          break;
+        case 2:
+          instruction.opcode = field.bytes();
+          break;
+        case 3:
+          instruction.shape = field.bytes();
+          break;
+        case 7:
+          parse_metadata(field.bytes(), instruction);
+          break;
+        case 9:
+          instruction.parameter_number = field.integer();
+          break;
+        case 11:
+          instruction.fusion_kind = field.bytes();
+          break;
+        case 13:
+          instruction.tuple_index = field.integer();
+          break;
+        case 35:
+          id = field.integer();
+          break;
+        case 36:
+          field.append_to(operand_ids_);
+          break;
+        case 38:
+          field.append_to(called_ids_);
+          break;
+        default:
+          break;
+      }
+    });
+    id_prefixes_[computation] = id & ~std::int64_t{0xffffffff};
+    for (const auto operand : operand_ids_) {
+      instruction.operands.push_back(instruction_in(computation, operand));
+    }
+    for (const auto called : called_ids_) instruction.called.push_back(computations_[called]);
+    instructions_.add(id, module_.instructions.size());
+    module_.instructions.push_back(std::move(instruction));
+  }
+
+  void parse_metadata(std::string_view bytes, Instruction& instruction) const {
+    std::int64_t frame = 0;
+    for_each_field(bytes, [&](Field& field) {
+      if (field.number() == 2) instruction.op_name = field.bytes();
+      if (field.number() == 3) instruction.source_file = field.bytes();
+      if (field.number() == 4) instruction.source_line = field.integer();
+      if (field.number() == 15) frame = field.integer();
+    });
+    if (instruction.source_file.empty() && frame > 0 && frame < std::ssize(frames_)) {
+      std::tie(instruction.source_file, instruction.source_line) =
+          frames_[static_cast<std::size_t>(frame)];
+    }
+  }
+
+  void parse_assignment(std::string_view bytes) {
+    Bytes sum = 0;
+    for (const std::string_view message : repeated(bytes, 1)) {
+      const auto index = static_cast<Id>(module_.buffers.size());
+      const std::string_view location = bytes_field(message, 3);
+      const Buffer& buffer = module_.buffers.emplace_back(
+          Buffer{.size = add_bytes(sum, integer_field(message, 2), "a buffer's size"),
+                 .instruction = instructions_[integer_field(location, 4)],
+                 .index = integers_field(location, 3),
+                 .alias_group = index});
+      at_most(std::ssize(buffer.index), limits::nesting, "the depth of a tuple");
+      buffers_.add(integer_field(message, 1), index);
+      module_.instructions[buffer.instruction].defines.push_back(index);
+    }
+    parse_aliases(bytes);
+    sum = 0;
+    for (const std::string_view message : repeated(bytes, 3)) parse_allocation(message, sum);
+    for (const std::string_view message : repeated(bytes, 4)) parse_trace(message);
+  }
+
+  // An alias gives the place where another buffer with the same address is defined.
+  void parse_aliases(std::string_view bytes) {
+    std::map<std::pair<Id, ShapeIndex>, Id> defined_at;
+    for (Id index = 0; index < module_.buffers.size(); ++index) {
+      defined_at[{module_.buffers[index].instruction, module_.buffers[index].index}] = index;
+    }
+    for (const std::string_view message : repeated(bytes, 2)) {
+      const std::string_view location = bytes_field(message, 2);
+      const auto other =
+          defined_at.find({instructions_[integer_field(location, 4)], integers_field(location, 3)});
+      if (other == defined_at.end()) continue;
+      Id& group = module_.buffers[buffers_[integer_field(message, 1)]].alias_group;
+      group = std::min(group, other->second);
+    }
+    for (Buffer& buffer : module_.buffers) {
+      buffer.alias_group = module_.buffers[buffer.alias_group].alias_group;
+    }
+  }
+
+  void parse_allocation(std::string_view bytes, Bytes& sum) {
+    Allocation allocation;
+    for_each_field(bytes, [&](Field& field) {
+      switch (field.number()) {
+        case 2:
+          allocation.size = add_bytes(sum, field.integer(), "an allocation's size");
+          break;
+        case 3:
+          allocation.is_thread_local = field.integer() != 0;
+          break;
+        case 5:
+          allocation.is_parameter = field.integer() != 0;
+          break;
+        case 7:
+          allocation.is_live_out = field.integer() != 0;
+          break;
+        case 9:
+          allocation.buffers.push_back(buffers_[integer_field(field.bytes(), 1)]);
+          break;
+        case 12:
+          allocation.is_constant = field.integer() != 0;
+          break;
+        default:
+          break;
+      }
+    });
+    for (const Id index : allocation.buffers) {
+      Buffer& buffer = module_.buffers[index];
+      if (buffer.size > allocation.size) {
+        throw DecodeError("a buffer of {} bytes lies in an allocation of {}", buffer.size,
+                          allocation.size);
+      }
+      buffer.allocation = static_cast<Id>(module_.allocations.size());
+    }
+    module_.allocations.push_back(std::move(allocation));
+  }
+
+  // The trace's own allocation index is not read: it points at an unrelated allocation.
+  void parse_trace(std::string_view bytes) {
+    auto& trace = module_.heap_traces.emplace_back();
+    for (const std::string_view message : repeated(bytes, 1)) {
+      HeapEvent event{
+          .kind = static_cast<HeapEvent::Kind>(at_most(integer_field(message, 1), 2, "an event")),
+          .buffer = buffers_[integer_field(message, 2)]};
+      if (event.kind == HeapEvent::share) event.shared_with = buffers_[integer_field(message, 5)];
+      trace.push_back(event);
+    }
+  }
+
+  Module module_;
+  IdTable computations_{"computation"};
+  IdTable instructions_{"instruction"};
+  IdTable buffers_{"buffer"};
+  std::vector<std::int64_t> id_prefixes_;
+  std::vector<std::pair<std::string_view, std::int64_t>> frames_;
+  std::vector<std::int64_t> operand_ids_;
+  std::vector<std::int64_t> called_ids_;
+};
+
+std::string element_type(std::int64_t type) {
+  static constexpr std::array<std::string_view, 34> names{
+      "invalid",    "pred",       "s8",   "s16",    "s32",      "s64",    "u8",     "u16",
+      "u32",        "u64",        "f16",  "f32",    "f64",      "tuple",  "opaque", "c64",
+      "bf16",       "token",      "c128", "f8e5m2", "f8e4m3fn", "s4",     "u4",     "f8e4m3b11fnuz",
+      "f8e5m2fnuz", "f8e4m3fnuz", "s2",   "u2",     "f8e4m3",   "f8e3m4", "s1",     "u1",
+      "f4e2m1fn",   "f8e8m0fnu"};
+  if (type < 0 || type >= std::ssize(names)) return fmt::format("type{}", type);
+  return std::string(names[static_cast<std::size_t>(type)]);
+}
+
+}  // namespace
+
+Module parse_hlo_proto(std::string_view bytes) { return Parser().parse(bytes); }
+
+Bytes total_allocation(std::string_view bytes) {
+  // A cut-off dump must not lose the choice of module by looking small.
+  const auto assignment = repeated(bytes, 3);
+  if (assignment.empty()) throw DecodeError("it has no buffer assignment, so it is cut off");
+  Bytes sum = 0;
+  for (const std::string_view allocation : repeated(assignment.back(), 3)) {
+    add_bytes(sum, integer_field(allocation, 2), "an allocation's size");
+  }
+  return sum;
+}
+
+std::string shape_text(std::string_view shape, const ShapeIndex& index) {
+  for (const std::int64_t element : index) {
+    const auto elements = repeated(shape, 4);
+    shape = elements[index_below(element, elements.size(), "a tuple index")];
+  }
+  std::string type = element_type(integer_field(shape, 2));
+  if (type == "tuple") return type;
+  return fmt::format("{}[{}]", type, fmt::join(integers_field(shape, 3), ","));
+}
+
+}  // namespace headroom::xla

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/report.hpp"
+
+// The parts of XLA's HloProto that Headroom reads. Text points into the bytes that were parsed.
+// References between parts are indices into Module's tables, and all are valid.
+namespace headroom::xla {
+
+using ShapeIndex = std::vector<std::int64_t>;
+
+struct Instruction {
+  std::string_view name;
+  std::string_view opcode;
+  std::string_view shape;  // Still a ShapeProto: see shape_text.
+  std::string_view fusion_kind;
+  std::string_view op_name;
+  std::string_view source_file;
+  std::int64_t source_line = 0;
+  std::int64_t parameter_number = 0;
+  std::int64_t tuple_index = 0;
+  Id computation = 0;
+  std::vector<Id> operands;
+  std::vector<Id> called;   // Computations.
+  std::vector<Id> defines;  // Buffers.
+};
+
+struct Computation {
+  std::string_view name;
+  Id first = 0;  // Its instructions are [first, end).
+  Id end = 0;
+  Id root = no_id;
+  std::vector<Id> schedule;
+};
+
+struct Buffer {
+  Bytes size = 0;
+  Id instruction = 0;
+  ShapeIndex index;
+  Id allocation = no_id;
+  Id alias_group = 0;  // The lowest buffer that must have the same address as this one.
+};
+
+struct Allocation {
+  Bytes size = 0;
+  bool is_thread_local = false;
+  bool is_parameter = false;
+  bool is_live_out = false;
+  bool is_constant = false;
+  std::vector<Id> buffers;
+
+  bool is_temp() const { return !(is_thread_local || is_parameter || is_live_out || is_constant); }
+};
+
+struct HeapEvent {
+  enum Kind : std::uint8_t { allocate, release, share };
+  Kind kind = allocate;
+  Id buffer = 0;
+  Id shared_with = no_id;
+};
+
+struct Module {
+  std::string_view name;
+  Id entry = 0;
+  Id devices = 1;
+  std::vector<Computation> computations;
+  std::vector<Instruction> instructions;
+  std::vector<Buffer> buffers;
+  std::vector<Allocation> allocations;
+  std::vector<std::vector<HeapEvent>> heap_traces;
+};
+
+// These throw DecodeError.
+Module parse_hlo_proto(std::string_view bytes);
+Bytes total_allocation(std::string_view bytes);
+// "f32[4,128]" for the part of a ShapeProto at `index`.
+std::string shape_text(std::string_view shape, const ShapeIndex& index);
+
+}  // namespace headroom::xla

@@ -1,0 +1,217 @@
+#include "reports/xla/reader.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "reports/compiler.hpp"
+#include "reports/limits.hpp"
+#include "reports/mapped_file.hpp"
+#include "reports/xla/buffers.hpp"
+#include "reports/xla/dataflow.hpp"
+#include "reports/xla/object_code.hpp"
+
+namespace headroom::xla {
+namespace fs = std::filesystem;
+namespace {
+
+// What the report's lazy parts are made from.
+struct Dump {
+  explicit Dump(const fs::path& path)
+      : file(path, limits::protobuf_file_bytes),
+        module(parse_hlo_proto(file.bytes())),
+        schedule(flatten(module)),
+        heap(replay_heap(module, schedule)) {}
+
+  MappedFile file;
+  Module module;
+  Schedule schedule;
+  Heap heap;
+};
+
+struct Named {
+  Attribution attribution;
+  BufferVariables buffers;
+};
+
+fs::path folder_of(const fs::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
+Memory summarise_memory(const Module& module) {
+  Memory memory;
+  memory.allocated = memory.always_live = {0};
+  memory.aliased = 0;
+  for (const std::string_view name : category_names) memory.categories[std::string(name)] = {0};
+  for (const Allocation& allocation : module.allocations) {
+    memory.allocated[0] += allocation.size;
+    memory.categories[std::string(category_names[category_of(allocation)])][0] += allocation.size;
+    if (!allocation.is_temp()) memory.always_live[0] += allocation.size;
+    if (allocation.is_parameter && allocation.is_live_out) *memory.aliased += allocation.size;
+  }
+  return memory;
+}
+
+std::map<std::string, std::int64_t> count_graph(const Dump& dump) {
+  std::map<Role, std::int64_t> steps;
+  for (const auto& step : dump.schedule.steps) {
+    ++steps[role_of(dump.module.instructions[step.instruction])];
+  }
+  return {{"kernels", steps[Role::kernel]},
+          {"copies", steps[Role::copy]},
+          {"collectives", steps[Role::collective]},
+          {"variables", std::ssize(dump.module.buffers)},
+          {"steps", std::ssize(dump.schedule.steps)}};
+}
+
+ObjectCode read_object_files(const fs::path& dump, const std::optional<DumpName>& name) {
+  ObjectCode code;
+  bool found = false;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder_of(dump), error)) {
+    const std::string file = entry.path().filename();
+    if (!name || !file.starts_with(name->prefix + ".obj-file.") || !file.ends_with(".o")) continue;
+    const MappedFile object(entry.path(), limits::report_file_bytes);
+    decoding(entry.path(), [&] { add_object_file(object.bytes(), code); });
+    found = true;
+  }
+  if (!found) {
+    throw MissingPart(
+        "{}: there is no object file (*.obj-file.*.o) beside it; the CPU backend "
+        "writes them for the kernels that it compiles",
+        dump.string());
+  }
+  return code;
+}
+
+Code summarise_code(const ObjectCode& objects) {
+  Code code;
+  Bytes kernels = 0;
+  for (const auto& [name, size] : objects.functions) kernels += size;
+  code.totals = {{"total", objects.executable}, {"kernel", kernels}};
+  code.by_tile[kernel_code] = ByTile{kernels};
+  code.names[kernel_code] = "functions in the object files";
+  return code;
+}
+
+// A function is named after its instruction, or after the comparator or reducer that the
+// instruction runs, and may have "_kernel" or ".clone" added.
+void assign_kernels(const Dump& dump, const ObjectCode& objects, Programs& programs) {
+  std::unordered_map<std::string_view, Id> step_named;
+  for (Id step = 0; step < dump.schedule.steps.size(); ++step) {
+    const Instruction& instruction =
+        dump.module.instructions[dump.schedule.steps[step].instruction];
+    step_named[instruction.name] = step;
+    std::vector<Id> called = instruction.called;
+    if (instruction.opcode == "fusion" && !called.empty()) {
+      const Computation& fused = dump.module.computations[called.front()];
+      for (Id index = fused.first; index < fused.end; ++index) {
+        const auto& inner = dump.module.instructions[index].called;
+        called.insert(called.end(), inner.begin(), inner.end());
+      }
+    }
+    for (const Id index : called) step_named.emplace(dump.module.computations[index].name, step);
+  }
+  const PackedList once = PackedList::of(std::array<Bytes, 1>{1});
+  for (const auto& [symbol, size] : objects.functions) {
+    std::string_view name = symbol;
+    if (!step_named.contains(name) && name.ends_with("_kernel")) name.remove_suffix(7);
+    while (!step_named.contains(name) && name.rfind(".clone") != std::string_view::npos) {
+      name = name.substr(0, name.rfind(".clone"));
+    }
+    const auto owner = step_named.find(name);
+    if (owner == step_named.end()) continue;
+    programs.works[owner->second].kernels.push_back(
+        {static_cast<Id>(programs.kernels.size()), once});
+    programs.kernels.push_back({symbol, PackedList::of(std::array{size}), 0});
+  }
+}
+
+// Each step is a program, with a work of its own.
+Programs list_programs(const Dump& dump, const BufferVariables& buffers,
+                       const ObjectCode* objects) {
+  Programs programs;
+  for (const Schedule::Entry& entry : dump.schedule.steps) {
+    const Instruction& instruction = dump.module.instructions[entry.instruction];
+    const auto step = static_cast<Id>(programs.steps.size());
+    programs.steps.push_back({step, no_id});
+    programs.programs.push_back({std::string(instruction.name),
+                                 std::string(instruction.opcode),
+                                 instruction.opcode == "while",
+                                 step,
+                                 {}});
+
+    std::vector<Id> used = entry.reads;
+    used.insert(used.end(), instruction.defines.begin(), instruction.defines.end());
+    for (Id& id : used) id = buffers.of_buffer[id];
+    std::erase(used, no_id);
+    Work& work = programs.works.emplace_back();
+    work.variables = PackedList::of_ids(std::move(used));
+    const Role role = role_of(instruction);
+    if (role == Role::kernel) work.kind = Work::compute;
+    if (role == Role::copy || role == Role::collective) work.kind = Work::exchange;
+  }
+  if (objects != nullptr) assign_kernels(dump, *objects, programs);
+  return programs;
+}
+
+// A dump does not say what made it, so a build may leave a line of text beside it.
+std::string recorded_version(const fs::path& dump) {
+  const std::string text = first_bytes(folder_of(dump) / "compiler-version", 200);
+  return text.substr(0, text.find_first_of("\r\n"));
+}
+
+}  // namespace
+
+std::optional<DumpName> DumpName::parse(std::string_view file_name) {
+  if (!file_name.ends_with("after_optimizations.hlo.pb")) return std::nullopt;
+  // A GPU's platform is written with its generation: "sm_9.0a_gpu".
+  static const RE2 pattern(
+      R"(((?:.*?module_\d+\.)?(.+?))\.(?:(?:(?:sm_|gfx)[\w.]*_)?([a-z]+)_)?after_optimizations\.hlo\.pb)",
+      RE2::Latin1);
+  DumpName name;
+  if (!RE2::FullMatch(std::string(file_name), pattern, &name.prefix, &name.module,
+                      &name.platform)) {
+    return std::nullopt;
+  }
+  return name;
+}
+
+Report read_dump(const fs::path& file) {
+  const auto dump = decoding(file, [&] { return std::make_shared<const Dump>(file); });
+  const auto name = DumpName::parse(file.filename().native());
+
+  Report report;
+  report.compiler = "xla";
+  report.path = file.string();
+  report.name = dump->module.name;
+  report.compiler_version = recorded_version(file);
+  report.target.name = name && !name->platform.empty() ? "xla-" + name->platform : "xla";
+  report.target.devices = dump->module.devices;
+  report.memory = summarise_memory(dump->module);
+  report.graph = count_graph(*dump);
+  report.liveness = Lazy(Liveness{{dump->heap.live_by_step}});
+
+  const Lazy<ObjectCode> objects([=] { return read_object_files(file, name); });
+  const Lazy<Named> named([=] {
+    return decoding(file, [&] {
+      Named result{attribute(dump->module, dump->schedule), {}};
+      result.buffers =
+          describe_buffers(dump->module, dump->schedule, dump->heap, result.attribution);
+      return result;
+    });
+  });
+  report.code = Lazy<Code>([=] { return summarise_code(*objects); });
+  report.variables = Lazy<Variables>([=] { return named->buffers.variables; });
+  report.programs =
+      Lazy<Programs>([=] { return list_programs(*dump, named->buffers, objects.if_present()); });
+  report.operations = Lazy<Operations>([=] {
+    return Operations{named->attribution.operations, named->attribution.of_step,
+                      named->buffers.origins, ""};
+  });
+  report.dataflow = Lazy<Dataflow>([=] { return trace_dataflow(dump->module, dump->schedule); });
+  return report;
+}
+
+}  // namespace headroom::xla
