@@ -1,0 +1,2 @@
+headroom_add_library(headroom_checks)
+target_link_libraries(headroom_checks PUBLIC headroom_reports PRIVATE PkgConfig::HeadroomRe2)
