@@ -18,3 +18,9 @@ include(harness/cmake/Targets.cmake)
 
 add_subdirectory(reports)
 add_subdirectory(checks)
+add_subdirectory(harness)
+
+include(harness/cmake/HeadroomAddTests.cmake)
+if(HEADROOM_INSTALL)
+  include(harness/cmake/Install.cmake)
+endif()

@@ -75,12 +75,12 @@ std::string describe_overflow(const Report& report, std::optional<Bytes> capacit
 
 }  // namespace
 
-std::string Measurements::why_absent(const std::string& metric) const {
+std::string Measurements::why_absent(const std::string& metric, const char* otherwise) const {
   // In reverse, a longer start comes before the shorter one that it extends.
   for (auto entry = absent.rbegin(); entry != absent.rend(); ++entry) {
     if (metric.starts_with(entry->first)) return entry->second;
   }
-  return "nothing in this case gives it";
+  return otherwise;
 }
 
 Measurements measure(const Model& model, std::optional<Bytes> capacity,

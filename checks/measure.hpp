@@ -16,7 +16,8 @@ struct Measurements {
   // Empty unless the program does not fit.
   std::string out_of_memory;
 
-  std::string why_absent(const std::string& metric) const;
+  std::string why_absent(const std::string& metric,
+                         const char* otherwise = "nothing in this case gives it") const;
 };
 
 using MetricFilter = std::function<bool(const std::string& name)>;

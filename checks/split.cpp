@@ -12,8 +12,9 @@ namespace {
 // The search holds a cost for every run of layers.
 constexpr Id most_layers = 1024;
 
-std::vector<Forecast> split_at(Partitioner& partitioner, const std::vector<std::string>& layers,
-                               const std::vector<std::string>& starts) {
+std::vector<Forecast> stages_starting_at(Partitioner& partitioner,
+                                         const std::vector<std::string>& layers,
+                                         const std::vector<std::string>& starts) {
   std::vector<Forecast> stages;
   Id first = 0;
   for (const std::string& start : starts) {
@@ -102,7 +103,7 @@ Split split_model(const Model& model, const SplitRequest& request) {
   Partitioner partitioner(*forecaster, layers);
   const Bytes capacity = split.capacity.value_or(0);
   if (!request.starts.empty()) {
-    split.stages = split_at(partitioner, split.layers, request.starts);
+    split.stages = stages_starting_at(partitioner, split.layers, request.starts);
   } else if (request.greedy_share) {
     split.stages = partitioner.greedy(
         static_cast<Bytes>(static_cast<double>(capacity) * *request.greedy_share));

@@ -29,6 +29,11 @@ class MappedFile {
 // Up to `count` bytes from the start of a regular file; nothing if it cannot be read.
 std::string first_bytes(const std::filesystem::path& path, std::size_t count);
 
+// "." for a bare file name.
+inline std::filesystem::path folder_of(const std::filesystem::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
 // A checkout made without Git LFS has a pointer in place of each large file.
 inline bool is_lfs_pointer(const std::filesystem::path& path) {
   return first_bytes(path, 64).starts_with("version https://git-lfs");

@@ -1,13 +1,17 @@
 # The settings that all of Headroom's own targets share.
 function(headroom_configure_target target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC ${Headroom_SOURCE_DIR})
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE ${Headroom_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF
     UNITY_BUILD ${HEADROOM_UNITY}
     UNITY_BUILD_BATCH_SIZE 12)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    # GCC 12 sees overlap in `"text" + std::string()` (its bug 105329).
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
   if(HEADROOM_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

@@ -35,10 +35,6 @@ struct Named {
   BufferVariables buffers;
 };
 
-fs::path folder_of(const fs::path& file) {
-  return file.has_parent_path() ? file.parent_path() : ".";
-}
-
 Memory summarise_memory(const Module& module) {
   Memory memory;
   memory.allocated = memory.always_live = {0};

@@ -1,0 +1,31 @@
+#include "harness/authoring/schema.hpp"
+
+#include "checks/metric_table.hpp"
+#include "harness/assets.hpp"
+#include "harness/text/json.hpp"
+#include "harness/text/words.hpp"
+#include "reports/compiler.hpp"
+
+namespace headroom {
+
+std::string expectation_schema() {
+  Json schema = Json::parse(assets::schema_json);
+  for (const Compiler* compiler : compilers())
+    schema["properties"]["compiler"]["enum"].push_back(compiler->name);
+  Json& expect = schema["definitions"]["expect"];
+  for (const MetricInfo& metric : metric_table()) {
+    const Json rule{{"$ref", "#/definitions/rule"}, {"description", metric.meaning}};
+    const std::string name(metric.name);
+    const std::string group = name.substr(0, name.rfind('.') + 1);
+    if (name.ends_with(".NAME")) {
+      expect["patternProperties"]["^" + replaced(group, ".", "\\.") + "."] = rule;
+      continue;
+    }
+    expect["properties"][name] = rule;
+    if (!metric.popliner_key.empty())
+      expect["properties"][group + std::string(metric.popliner_key)] = rule;
+  }
+  return to_text(schema, 2) + '\n';
+}
+
+}  // namespace headroom

@@ -1,0 +1,121 @@
+#include "harness/authoring/starter.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "harness/authoring/ctest_script.hpp"
+#include "harness/files/atomic_file.hpp"
+#include "harness/files/yaml.hpp"
+#include "harness/suite/placeholders.hpp"
+#include "harness/text/unicode.hpp"
+#include "harness/text/words.hpp"
+
+namespace headroom {
+namespace fs = std::filesystem;
+namespace {
+
+// Commands run in the expectation file's folder, but people type them for the one they are in.
+std::string directory_for(const StarterRequest& request) {
+  const fs::path home = fs::absolute(folder_of(request.file)).lexically_normal();
+  const bool is_for_here =
+      std::any_of(request.command.begin(), request.command.end(), [&](const fs::path word) {
+        std::error_code ignored;
+        return word.is_relative() && fs::exists(word, ignored) && !fs::exists(home / word, ignored);
+      });
+  const std::string relative = fs::relative(fs::current_path(), home).string();
+  return is_for_here && relative != "." ? relative : "";
+}
+
+// A quarter above today's size, rounded up to two digits of its unit.
+std::string budget_above(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  double amount = std::max(bytes * 1.25, 1.0);
+  std::size_t unit = 0;
+  for (; amount >= 10 * 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
+  const double step = std::max(1.0, std::pow(10, std::floor(std::log10(amount)) - 1));
+  return fmt::format("{:.0f} {}", std::ceil(amount / step) * step, units[unit]);
+}
+
+}  // namespace
+
+std::string command_yaml(const std::vector<std::string>& words) {
+  const auto needs_quotes = [](const std::string& word) {
+    return word.empty() || word.find_first_of(" \t\r\n'\"\\|&>") != std::string::npos;
+  };
+  if (std::none_of(words.begin(), words.end(), needs_quotes)) {
+    return yaml_scalar(fmt::format("{}", fmt::join(words, " ")));
+  }
+  std::vector<std::string> items;
+  std::transform(words.begin(), words.end(), std::back_inserter(items), yaml_scalar);
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string starter_build(const StarterRequest& request) {
+  std::vector<std::string> words;
+  std::transform(request.command.begin(), request.command.end(), std::back_inserter(words),
+                 escape_variables);
+  std::string text = fmt::format(
+      "# `headroom run` checks this file. `headroom accept` records an intended change.\n"
+      "compiler: {}\nbuild:\n  command: {}\n",
+      yaml_scalar(request.compiler), command_yaml(words));
+  if (const std::string directory = directory_for(request); !directory.empty()) {
+    text += fmt::format("  directory: {}  # from this file's folder\n",
+                        yaml_scalar(escape_variables(directory)));
+  }
+  if (!request.environment.empty()) text += "  env:\n";
+  for (const std::string& setting : request.environment) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) throw InputError("--env takes NAME=value, not '{}'", setting);
+    text += fmt::format("    {}: {}\n", yaml_scalar(setting.substr(0, equals)),
+                        yaml_scalar(setting.substr(equals + 1)));
+  }
+  if (!request.select.empty()) text += fmt::format("select: {}\n", yaml_scalar(request.select));
+  return text;
+}
+
+std::string starter_expectations(const StarterRequest& request, const CaseResult& result,
+                                 const std::vector<std::string>& modules) {
+  const Metrics& metrics = result.record.metrics;
+  std::string text;
+  std::set<std::string> others(modules.begin(), modules.end());
+  others.erase(result.record.module);
+  if (request.select.empty() && !others.empty()) {
+    text +=
+        fmt::format("select: {}  # the build also compiles {}\n", yaml_scalar(result.record.module),
+                    printable(abridged(fmt::format("{}", fmt::join(others, ", ")), 120)));
+  }
+  text +=
+      "expect:  # `within` is against the baseline; `max` is a budget that accepting cannot move\n";
+  const auto expect = [&](const std::string& metric, const std::string& rule,
+                          std::string_view why = "") {
+    if (!metrics.contains(metric)) return;
+    text += fmt::format("  {}: {{{}}}  # {} now{}\n", metric, rule,
+                        format_value(metrics.at(metric), unit_of(metric)), why);
+  };
+  if (!metrics.contains("memory.allocated")) {
+    expect("build.max_rss", "max: " + budget_above(2 * metrics.at("build.max_rss")));
+    return text;
+  }
+  expect("memory.allocated", "within: 1%, max: " + budget_above(metrics.at("memory.allocated")));
+  expect("memory.peak_live", "within: 1%");
+  if (metrics.at("memory.max_tile") != metrics.at("memory.allocated"))
+    expect("memory.max_tile", "within: 1%");
+  if (metrics.contains("memory.aliased") && metrics.at("memory.aliased") > 0) {
+    expect("memory.aliased", "within: 1%", "; it falls if a donation is lost");
+  }
+  // Code that is not in the report's memory was made for this machine's processor.
+  if (metrics.contains("code.control")) expect("code.total", "within: 2%");
+  return text;
+}
+
+std::string starter_cmake(const fs::path& path) {
+  return fmt::format(
+      "cmake_minimum_required(VERSION 3.22)\nproject(Models NONE)\n"
+      "find_package(Headroom REQUIRED)\nheadroom_add_tests({})\n",
+      shell_quoted(path.string()) == path.string() ? path.string() : cmake_argument(path.string()));
+}
+
+}  // namespace headroom

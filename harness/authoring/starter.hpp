@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "harness/judge/result.hpp"
+
+namespace headroom {
+
+struct StarterRequest {
+  std::string file;
+  std::string compiler;
+  std::vector<std::string> command;
+  std::vector<std::string> environment;  // NAME=value
+  std::string select;
+};
+
+// An expectation file that only builds.
+std::string starter_build(const StarterRequest& request);
+
+// What to add to it, given one result of that build and the modules that it left.
+std::string starter_expectations(const StarterRequest& request, const CaseResult& result,
+                                 const std::vector<std::string>& modules);
+
+// The smallest CMake project that runs the expectation files at `path` under ctest.
+std::string starter_cmake(const std::filesystem::path& path);
+
+// A command as one line where that reads back the same, and as a list otherwise.
+std::string command_yaml(const std::vector<std::string>& words);
+
+}  // namespace headroom

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/layers.hpp"
+#include "harness/authoring/ctest_script.hpp"
+#include "harness/authoring/starter.hpp"
+#include "harness/history/store.hpp"
+#include "harness/output/run_files.hpp"
+#include "harness/run/runner.hpp"
+#include "harness/suite/selection.hpp"
+
+// One function for each subcommand, which takes its options and returns the exit status.
+namespace headroom {
+
+struct HistoryTarget {
+  std::string file;
+  std::string commit;
+  std::string machine;
+};
+
+struct RunOptions {
+  std::vector<std::string> paths;
+  Selection selection;
+  std::string out{default_out};
+  std::string shard;
+  std::optional<std::size_t> jobs;
+  RunSettings settings;
+  Strictness strictness;
+  HistoryTarget history;
+  Format format = Format::text;
+  bool only_failed = false;
+  bool is_dry_run = false;
+  // Each of these is one case of a larger run, and writes no file about the whole.
+  bool under_ctest = false;
+  bool on_node = false;
+};
+int run_command(RunOptions options);
+
+struct AcceptOptions {
+  std::vector<std::string> cases;
+  std::string out{default_out};
+  std::string from;
+  bool prune = false;
+};
+int accept_command(const AcceptOptions& options);
+
+struct ReportOptions {
+  std::vector<std::string> folders;
+  std::string out;
+  Strictness strictness;
+  HistoryTarget history;
+  Format format = Format::text;
+};
+int report_command(const ReportOptions& options);
+
+struct ListOptions {
+  std::vector<std::string> paths;
+  Selection selection;
+  std::string shard;
+  Format format = Format::text;
+};
+int list_command(const ListOptions& options);
+
+struct AddOptions {
+  StarterRequest request;
+  std::string out{default_out};
+  bool writes_cmake = false;
+};
+int add_command(const AddOptions& options);
+
+// What inspect, diff and split share.
+struct ReadOptions {
+  std::string path;
+  std::string select;
+  std::string debug;
+  std::string capacity;
+  LayerRules layers;
+  std::string html;
+  Format format = Format::text;
+};
+
+struct InspectOptions : ReadOptions {
+  std::vector<std::string> metrics;
+  std::string by;
+  std::string step;
+  std::optional<Id> tile;
+  std::optional<std::size_t> top;
+  std::string svg;
+};
+int inspect_command(const InspectOptions& options);
+
+struct DiffOptions : ReadOptions {
+  std::string old_path;
+  std::string old_debug;
+  std::string by;
+  std::optional<Id> tile;
+  std::optional<std::size_t> top;
+};
+int diff_command(const DiffOptions& options);
+
+struct SplitOptions : ReadOptions {
+  std::optional<Id> devices;
+  std::vector<std::string> starts;
+  std::string greedy;
+  std::string by;
+  bool layer_operations_only = false;
+};
+int split_command(const SplitOptions& options);
+
+struct HistoryOptions {
+  std::string file;
+  HistoryQuery query;
+  std::string fail_on_drift;
+  std::string html;
+  Format format = Format::text;
+};
+int history_command(const HistoryOptions& options);
+
+struct ImportOptions {
+  std::string file;
+  std::string out;
+  bool with_convergence_runs = false;
+};
+int import_command(const ImportOptions& options);
+
+int metrics_command(Format format);
+
+}  // namespace headroom

@@ -1,0 +1,111 @@
+#include "checks/measure.hpp"
+#include "harness/cli/shared.hpp"
+#include "harness/files/atomic_file.hpp"
+#include "harness/judge/explanation.hpp"
+#include "harness/output/console.hpp"
+#include "harness/output/report_tables.hpp"
+#include "harness/output/sources.hpp"
+#include "harness/page/figures.hpp"
+#include "harness/page/page.hpp"
+#include "harness/page/run_page.hpp"
+#include "harness/text/unicode.hpp"
+
+namespace headroom {
+namespace {
+
+void warn_of_differences(const Report& before, const Report& after) {
+  const auto note = [](std::string_view what, const std::string& old, const std::string& now) {
+    if (old != now && !old.empty() && !now.empty())
+      warn(fmt::format("the {} differs: {}, was {}", what, now, old));
+  };
+  note("target", before.target.name, after.target.name);
+  note("module", before.name, after.name);
+  note("compiler version", before.compiler_version, after.compiler_version);
+  note("instrumentation", before.instrumentation, after.instrumentation);
+}
+
+// Without --by, every breakdown that both reports can give.
+std::vector<Breakdown> usual_breakdowns(const Model& before, const Model& after,
+                                        const DiffOptions& options, const SourceNamer& source) {
+  std::vector<Breakdown> breakdowns;
+  for (const char* by : {"category", "layer", "variable"}) {
+    try {
+      breakdowns.push_back(diff_reports(before, after, by, options.tile, source));
+    } catch (const MissingPart& missing) {
+      warn(fmt::format("no breakdown by {}: {}", by, missing.what()));
+    }
+  }
+  return breakdowns;
+}
+
+std::string headline(const Breakdown& breakdown) {
+  const auto before = static_cast<double>(breakdown.before);
+  const auto after = static_cast<double>(breakdown.after);
+  const auto [from, to] = format_pair(before, after, Unit::bytes);
+  return fmt::format("{}  {} -> {}: {}",
+                     breakdown.by == "step" ? "peak of live bytes" : "allocated", from, to,
+                     before == after ? "no change" : format_growth(before, after, Unit::bytes));
+}
+
+std::string diff_page(const Model& before, const Model& after, const DiffOptions& options,
+                      const SourceNamer& source) {
+  const Snapshot old = take_snapshot(before, source);
+  Json section =
+      report_figures(after, take_snapshot(after, source), capacity_of(options), source, &old);
+  if (!section["charts"].empty() && section["charts"][0].contains("baseline")) {
+    section["charts"][0]["baseline"]["name"] = "before";
+  }
+  const std::vector<Breakdown> breakdowns = usual_breakdowns(before, after, options, source);
+  section["tables"] = Json::array();
+  for (const Breakdown& breakdown : breakdowns) {
+    if (!breakdown.rows.empty()) section["tables"].push_back(breakdown_figure(breakdown, true));
+  }
+  add_metric_tables(section, measure(after, capacity_of(options)).metrics,
+                    measure(before, capacity_of(options)).metrics);
+  section["name"] = printable(after.report.name);
+  section["text"] = "  " + headline(breakdowns.front());
+  section["open"] = true;
+  Page page("Headroom diff", fmt::format("{} to {}", options.old_path, options.path));
+  page.add(std::move(section));
+  return page.html();
+}
+
+}  // namespace
+
+int diff_command(const DiffOptions& options) {
+  const Report old_report = open_for_command(options, options.old_path, options.old_debug);
+  const Report new_report = open_for_command(options, options.path, options.debug);
+  warn_of_differences(old_report, new_report);
+  const Model before(old_report, options.layers);
+  const Model after(new_report, options.layers);
+  const SourceNamer source = source_namer(std::filesystem::current_path());
+  if (!options.html.empty()) write_output(options.html, diff_page(before, after, options, source));
+
+  const bool is_overview = options.by.empty() && options.format == Format::text;
+  std::vector<Breakdown> breakdowns =
+      is_overview
+          ? usual_breakdowns(before, after, options, source)
+          : std::vector{diff_reports(before, after, options.by.empty() ? "category" : options.by,
+                                     options.tile, source)};
+  if (options.format == Format::text) put_line(stdout, headline(breakdowns.front()));
+  for (Breakdown& breakdown : breakdowns) {
+    constexpr std::size_t overview_rows = 10;
+    if (options.top || options.format == Format::text) {
+      breakdown = shortened(
+          breakdown, options.top.value_or(is_overview ? overview_rows : breakdown.rows.size()));
+    }
+    const Table table = change_table(breakdown);
+    if (options.format == Format::json) {
+      print_json({{"by", breakdown.by},
+                  {"total", {{"before", breakdown.before}, {"after", breakdown.after}}},
+                  {"rows", table_json(table)}});
+    } else if (options.format != Format::text) {
+      put(stdout, table_text(table, options.format));
+    } else if (!table.rows.empty()) {
+      print_titled(table);
+    }
+  }
+  return 0;
+}
+
+}  // namespace headroom

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "checks/measure.hpp"
+#include "harness/cli/shared.hpp"
+#include "harness/files/atomic_file.hpp"
+#include "harness/output/console.hpp"
+#include "harness/output/report_tables.hpp"
+#include "harness/output/sources.hpp"
+#include "harness/page/figures.hpp"
+#include "harness/page/liveness_chart.hpp"
+#include "harness/page/page.hpp"
+#include "harness/page/run_page.hpp"
+#include "harness/text/unicode.hpp"
+#include "reports/glob.hpp"
+
+namespace headroom {
+namespace {
+
+Focus focus_of(const InspectOptions& options) {
+  Focus focus{options.tile, std::nullopt, !options.step.empty()};
+  if (options.step.empty() || options.step == "peak") return focus;
+  const auto step = to_number(options.step);
+  if (!step || *step < 0 || *step >= no_id || *step != std::floor(*step)) {
+    throw InputError("--step takes a step's number or `peak`, not '{}'", options.step);
+  }
+  focus.step = static_cast<Id>(*step);
+  return focus;
+}
+
+Measurements measure_wanted(const Model& model, const InspectOptions& options) {
+  const auto wanted = [&](const std::string& name) {
+    return std::any_of(
+        options.metrics.begin(), options.metrics.end(),
+        [&](const std::string& glob) { return matches_glob(canonical_metric(glob), name); });
+  };
+  Measurements measured =
+      measure(model, capacity_of(options), options.metrics.empty() ? MetricFilter() : wanted);
+  for (const std::string& glob : options.metrics) {
+    const auto is_match = [&](const auto& entry) {
+      return matches_glob(canonical_metric(glob), entry.first);
+    };
+    if (std::any_of(measured.metrics.begin(), measured.metrics.end(), is_match)) continue;
+    throw InputError("{}: no metric matches '{}': {}", model.report.path, glob,
+                     measured.why_absent(glob, "`headroom metrics` lists them"));
+  }
+  if (options.metrics.empty() && !measured.metrics.contains("accuracy.peak_error")) {
+    warn("no accuracy metrics: " + measured.why_absent("accuracy."));
+  }
+  if (!measured.out_of_memory.empty()) warn(measured.out_of_memory);
+  for (const std::string& violation : measured.accuracy.violations) warn(violation);
+  return measured;
+}
+
+std::string inspection_page(const Model& model, const InspectOptions& options,
+                            const SourceNamer& source) {
+  const Report& report = model.report;
+  const Measurements measured = measure(model, capacity_of(options));
+  Json section =
+      report_figures(model, take_snapshot(model, source), capacity_of(options), source, nullptr);
+  section["name"] = printable(report.name);
+  section["open"] = true;
+  section["facts"] = {format_bytes(total(report.memory.allocated)), printable(report.target.name)};
+  if (!report.compiler_version.empty())
+    section["facts"].push_back(printable(report.compiler_version));
+  if (!measured.out_of_memory.empty()) section["text"] = "  " + measured.out_of_memory;
+  add_metric_tables(section, measured.metrics, {});
+  Page page("Headroom", options.path);
+  page.add(std::move(section));
+  return page.html();
+}
+
+}  // namespace
+
+int inspect_command(const InspectOptions& options) {
+  const Report report = open_for_command(options, options.path, options.debug);
+  const Model model(report, options.layers);
+  const SourceNamer source = source_namer(std::filesystem::current_path());
+  const Focus focus = focus_of(options);
+  check_tile(report, focus.tile);
+  const std::string by =
+      options.by.empty() && (focus.lists_live || focus.tile) ? "variable" : options.by;
+
+  Json document{{"compiler", report.compiler},
+                {"module", report.name},
+                {"target", report.target.name},
+                {"devices", report.target.devices},
+                {"tiles", report.target.tiles}};
+  if (report.target.capacity) document["capacity"] = *report.target.capacity;
+  if (report.target.clock_mhz) document["clock_mhz"] = json_number(*report.target.clock_mhz);
+  if (!report.compiler_version.empty()) document["compiler_version"] = report.compiler_version;
+  if (!report.instrumentation.empty()) document["instrumentation"] = report.instrumentation;
+  Table table;
+  if (by.empty() || options.format == Format::json) {
+    const Metrics metrics = measure_wanted(model, options).metrics;
+    document["metrics"] = metrics_json(metrics);
+    table = metrics_table(metrics);
+  }
+  if (!by.empty()) {
+    table = breakdown_table(model, by, focus, source);
+    if (options.top) keep_largest(table, *options.top);
+    if (by == "layer") {
+      for (const std::string& warning : model.layers->warnings) warn(warning);
+    }
+    document["by"] = by;
+    if (options.format == Format::json) document["rows"] = table_json(table);
+  }
+
+  if (!options.svg.empty()) {
+    write_output(
+        options.svg,
+        liveness_svg(chart_figure(model, focus.tile, capacity_of(options), source, nullptr), true));
+  }
+  if (!options.html.empty()) write_output(options.html, inspection_page(model, options, source));
+  if (options.format == Format::json) {
+    print_json(document);
+  } else if (options.format == Format::text) {
+    put_line(stdout,
+             printable(fmt::format("{} on {}{}", report.name, report.target.name,
+                                   focus.tile ? fmt::format(", tile {}", *focus.tile) : "")));
+    print_titled(table);
+  } else {
+    put(stdout, table_text(table, options.format));
+  }
+  return 0;
+}
+
+}  // namespace headroom

@@ -1,0 +1,97 @@
+#include "harness/cli/shared.hpp"
+
+#include "harness/files/atomic_file.hpp"
+#include "harness/launch/launcher.hpp"
+#include "harness/launch/spawn.hpp"
+#include "harness/output/console.hpp"
+
+namespace headroom {
+namespace {
+
+// The commit of the checkout that holds the expectation files, or else of the working folder.
+std::string find_commit(const std::vector<CaseResult>& results, const Interrupt& interrupt) {
+  Launcher launcher(interrupt);
+  const std::string suite_folder = results.empty() ? "." : folder_of(results.front().absolute_file);
+  for (const std::string& folder : {suite_folder, std::string(".")}) {
+    const auto answer =
+        launcher.ask({"git", "-C", folder, "rev-parse", "--verify", "--quiet", "HEAD"});
+    if (answer.succeeded) return answer.text;
+  }
+  // A CI container often has the checkout but no git.
+  for (const char* name : {"GITHUB_SHA", "CI_COMMIT_SHA"}) {
+    if (const auto commit = inherited_variable(name)) return *commit;
+  }
+  warn("no commit is known, so the history has only this run's time; --commit gives one");
+  return "";
+}
+
+}  // namespace
+
+Report open_for_command(const ReadOptions& options, const std::string& path,
+                        const std::string& debug) {
+  ReportRequest request{path, nullptr, options.select, std::nullopt};
+  if (!debug.empty()) request.debug = debug;
+  OpenedReport opened = open_report(request);
+  if (!opened.choice.empty())
+    put_line(stderr, fmt::format("{}: {}; --select chooses another", path, opened.choice));
+  for (const std::string& warning : opened.report.warnings)
+    warn(fmt::format("{}: {}", opened.report.path, warning));
+  return std::move(opened.report);
+}
+
+std::optional<double> flag_value(std::string_view flag, const std::string& text, Unit unit) {
+  if (text.empty()) return std::nullopt;
+  try {
+    return parse_positive(text, unit);
+  } catch (const DecodeError& error) {
+    throw InputError("{}: {}", flag, error.what());
+  }
+}
+
+std::optional<Bytes> capacity_of(const ReadOptions& options) {
+  const auto bytes = flag_value("--capacity", options.capacity, Unit::bytes);
+  return bytes ? std::optional(static_cast<Bytes>(*bytes)) : std::nullopt;
+}
+
+void print_suite_warnings(const std::vector<const Case*>& cases) {
+  const Suite* previous = nullptr;
+  for (const Case* each : cases) {
+    if (std::exchange(previous, each->suite.get()) == each->suite.get()) continue;
+    for (const std::string& warning : each->suite->warnings) warn(warning);
+  }
+}
+
+void print_json(const Json& fields) {
+  Json document{{"format_version", 1}};
+  document.update(fields);
+  put(stdout, to_text(document, 2) + '\n');
+}
+
+void print_table(const Table& table, Format format, const char* key) {
+  if (format == Format::json) return print_json({{key, table_json(table)}});
+  put(stdout, table_text(table, format));
+}
+
+void print_titled(const Table& table) {
+  put_line(stdout, "\n" + table.title);
+  put(stdout, table_text(table, Format::text));
+}
+
+void print_results(const std::vector<CaseResult>& results, Format format,
+                   const std::filesystem::path& folder) {
+  if (format == Format::json) put(stdout, results_json(results));
+  if (format == Format::csv || format == Format::tsv)
+    put(stdout, table_text(results_table(results), format));
+  put_line(format == Format::text ? stdout : stderr,
+           fmt::format("\n{}. See {}", tally(results), shown_path(folder / "report.html")));
+}
+
+void record_history(const HistoryTarget& history, const std::vector<CaseResult>& results,
+                    const Interrupt& interrupt) {
+  if (history.file.empty()) return;
+  append_history(history.file, results,
+                 history.commit.empty() ? find_commit(results, interrupt) : history.commit,
+                 history.machine);
+}
+
+}  // namespace headroom

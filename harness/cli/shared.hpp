@@ -1,0 +1,35 @@
+#pragma once
+
+#include "checks/snapshot.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/launch/interrupt.hpp"
+
+// What several subcommands do alike.
+namespace headroom {
+
+// Opens a report, and says on standard error which was taken and what to beware of.
+Report open_for_command(const ReadOptions& options, const std::string& path,
+                        const std::string& debug);
+
+// A flag's value as a quantity above zero; nothing if the flag was not given.
+std::optional<double> flag_value(std::string_view flag, const std::string& text, Unit unit);
+std::optional<Bytes> capacity_of(const ReadOptions& options);
+
+// Once for each file that these cases are in.
+void print_suite_warnings(const std::vector<const Case*>& cases);
+
+// Adds "format_version" in front.
+void print_json(const Json& fields);
+// As JSON, the rows are under `key`.
+void print_table(const Table& table, Format format, const char* key);
+// With its title, and a blank line before it.
+void print_titled(const Table& table);
+
+// In the format asked for; as text, the closing line.
+void print_results(const std::vector<CaseResult>& results, Format format,
+                   const std::filesystem::path& folder);
+
+void record_history(const HistoryTarget& history, const std::vector<CaseResult>& results,
+                    const Interrupt& interrupt);
+
+}  // namespace headroom

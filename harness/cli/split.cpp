@@ -1,0 +1,100 @@
+#include "checks/split.hpp"
+
+#include "checks/partition.hpp"
+#include "harness/cli/shared.hpp"
+#include "harness/files/atomic_file.hpp"
+#include "harness/output/console.hpp"
+#include "harness/output/sources.hpp"
+#include "harness/output/stage_tables.hpp"
+#include "harness/page/figures.hpp"
+#include "harness/page/page.hpp"
+#include "harness/text/unicode.hpp"
+#include "harness/text/words.hpp"
+
+namespace headroom {
+namespace {
+
+Table solver_table(const Model& model, const std::string& by, bool layer_operations_only) {
+  const SourceNamer source = source_namer(std::filesystem::current_path());
+  // Operations are listed even without layers: their names are how one finds the right pattern.
+  if (by == "operation") {
+    model.require_solver_inputs();
+  } else {
+    require_layers(model);
+  }
+  const Placement placement =
+      place_operations(model, layer_operations_only || model.layers->size() == 0);
+  const std::vector<std::string>& layers = model.layers->names;
+  if (by == "operation")
+    return footprint_table(operation_footprints(model, placement), true, source);
+  if (by == "layer") return footprint_table(layer_footprints(model, placement), false, source);
+  if (by == "shared") {
+    return pair_table("Bytes that two layers both use", {"layer", "other_layer", "bytes"},
+                      shared_bytes(model, placement), layers);
+  }
+  return pair_table("Bytes that one layer passes to another", {"from_layer", "to_layer", "bytes"},
+                    passed_bytes(model, placement), layers);
+}
+
+std::string headline(const Split& split) {
+  return fmt::format("{} in {}; the fullest tile needs {}{}", counted(split.layers.size(), "layer"),
+                     counted(split.stages.size(), "stage"), format_bytes(fullest(split.stages)),
+                     split.capacity ? " of " + format_bytes(*split.capacity) : "");
+}
+
+std::string split_page(const Model& model, const Split& split, const SplitOptions& options) {
+  std::string text = fmt::format("  {}\n", headline(split));
+  if (split.blame) text += fmt::format("  {}\n", printable(describe_misfit(split, {})));
+  for (const std::string& line : placement_lines(split))
+    text += fmt::format("  {}\n", printable(line));
+  Json section{{"name", printable(model.report.name)},
+               {"open", true},
+               {"text", text},
+               {"stages", stage_figure(split, {})}};
+  if (split.capacity) section["status"] = split.blame ? "fail" : "fits";
+  section["charts"].push_back(chart_figure(model, std::nullopt, split.capacity,
+                                           source_namer(std::filesystem::current_path()), nullptr));
+  section["tables"].push_back(
+      table_figure(solver_table(model, "layer", options.layer_operations_only), "max_tile"));
+  Page page("Headroom split", options.path);
+  page.add(std::move(section));
+  return page.html();
+}
+
+}  // namespace
+
+int split_command(const SplitOptions& options) {
+  const Report report = open_for_command(options, options.path, options.debug);
+  const Model model(report, options.layers);
+  if (!options.by.empty()) {
+    const Table table = solver_table(model, options.by, options.layer_operations_only);
+    for (const std::string& warning : model.layers->warnings) warn(warning);
+    print_table(table, options.format, "rows");
+    return 0;
+  }
+
+  SplitRequest request{options.devices, capacity_of(options), options.layer_operations_only,
+                       options.starts, std::nullopt};
+  if (const auto percent = flag_value("--greedy", options.greedy, Unit::percent))
+    request.greedy_share = std::min(*percent, 100.0) / 100;
+  const Split split = split_model(model, request);
+  for (const std::string& warning : split.warnings) warn(warning);
+  if (!options.html.empty()) write_output(options.html, split_page(model, split, options));
+  if (options.format == Format::json) {
+    print_json(split_json(split));
+  } else if (options.format == Format::text) {
+    put_line(stdout, headline(split));
+    print_titled(stage_details(split));
+    print_titled(stage_categories(split));
+    if (!split.outsiders.empty()) put(stdout, "\n");
+    for (const std::string& line : placement_lines(split)) put_line(stdout, printable(line));
+  } else {
+    put(stdout, table_text(stage_details(split), options.format));
+  }
+  if (!split.blame) return 0;
+  put_line(options.format == Format::text ? stdout : stderr,
+           "\n" + printable(describe_misfit(split, {})));
+  return 1;
+}
+
+}  // namespace headroom

@@ -1,0 +1,17 @@
+# headroom_embed(TARGET FILE...): defines headroom::assets::NAME_EXT as each file's text.
+function(headroom_embed target)
+  set(source "#include \"harness/assets.hpp\"\n")
+  foreach(file IN LISTS ARGN)
+    file(READ ${CMAKE_CURRENT_SOURCE_DIR}/${file} text)
+    cmake_path(GET file FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    string(APPEND source "const std::string_view headroom::assets::${name} = R\"asset(${text})asset\";\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  # Through a copy, so that unchanged text is not compiled again.
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+  file(WRITE ${generated}.new "${source}")
+  file(COPY_FILE ${generated}.new ${generated} ONLY_IF_DIFFERENT)
+  set_source_files_properties(${generated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE ${generated})
+endfunction()

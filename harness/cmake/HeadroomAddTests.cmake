@@ -1,0 +1,66 @@
+# headroom_add_tests(PATH [PREFIX prefix] [ARGS argument...] [ENVIRONMENT NAME=value...])
+#
+# Registers one test for each case of the expectation files at PATH, a file or a folder. Cases are
+# listed each time ctest starts, so a new file needs no change here. Results go to .headroom in the
+# current build folder, unless ARGS has an --out.
+
+include_guard(GLOBAL)
+
+# Appends TEXT to the CMake code in VARIABLE as one argument, with nothing in it expanded.
+function(_headroom_append_argument variable text)
+  set(equals "=")
+  while("${text}]" MATCHES "]${equals}]")
+    string(APPEND equals "=")
+  endwhile()
+  set(${variable} "${${variable}} [${equals}[${text}]${equals}]" PARENT_SCOPE)
+endfunction()
+
+function(headroom_add_tests path)
+  # What enable_testing() does, which would not outlast this function.
+  set(CMAKE_TESTING_ENABLED 1 PARENT_SCOPE)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PREFIX" "ARGS;ENVIRONMENT")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "headroom_add_tests: unexpected arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT IS_ABSOLUTE "${path}")
+    set(path "${CMAKE_CURRENT_SOURCE_DIR}/${path}")
+  endif()
+  string(SHA1 id "${path}|${arg_PREFIX}|${arg_ARGS}|${arg_ENVIRONMENT}")
+  string(SUBSTRING ${id} 0 12 id)
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/headroom-tests-${id}")
+
+  set(program "")
+  _headroom_append_argument(program "$<TARGET_FILE:Headroom::headroom>")
+  set(command "")
+  _headroom_append_argument(command "${path}")
+  _headroom_append_argument(command "--out=${CMAKE_CURRENT_BINARY_DIR}/.headroom")
+  _headroom_append_argument(command "--directory=${CMAKE_CURRENT_BINARY_DIR}")
+  if(NOT "${arg_PREFIX}" STREQUAL "")
+    _headroom_append_argument(command "--prefix=${arg_PREFIX}")
+  endif()
+  foreach(argument IN LISTS arg_ARGS)
+    _headroom_append_argument(command "--argument=${argument}")
+  endforeach()
+  foreach(setting IN LISTS arg_ENVIRONMENT)
+    _headroom_append_argument(command "--environment=${setting}")
+  endforeach()
+
+  # If Headroom itself cannot run, as before it is built, that too is a failing test.
+  set(code "execute_process(COMMAND${program} ctest-script${command}
+  OUTPUT_VARIABLE tests RESULT_VARIABLE status ERROR_QUIET)
+if(status EQUAL 0)
+  cmake_language(EVAL CODE \"\${tests}\")
+else()
+  add_test(headroom-cannot-list-${id}${program} ctest-script${command})
+endif()
+")
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(has_configurations)
+    file(GENERATE OUTPUT "${script}-$<CONFIG>.cmake" CONTENT "${code}")
+    file(WRITE "${script}.cmake"
+      "include(\"\${CMAKE_CURRENT_LIST_DIR}/headroom-tests-${id}-\${CTEST_CONFIGURATION_TYPE}.cmake\")\n")
+  else()
+    file(GENERATE OUTPUT "${script}.cmake" CONTENT "${code}")
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}.cmake")
+endfunction()

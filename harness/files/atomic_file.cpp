@@ -1,0 +1,106 @@
+#include "harness/files/atomic_file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include <chrono>
+#include <thread>
+
+#include "reports/error.hpp"
+
+namespace headroom {
+namespace fs = std::filesystem;
+namespace {
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+bool rename_without_replacing(const fs::path& from, const fs::path& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  // Network file systems lack that flag.
+  return errno == EINVAL && link(from.c_str(), to.c_str()) == 0 && unlink(from.c_str()) == 0;
+}
+
+}  // namespace
+
+void write_atomically(const fs::path& file, std::string_view bytes, Keeping keeping) {
+  std::error_code ignored;
+  const bool follows_link = keeping == Keeping::durable && fs::is_symlink(file, ignored);
+  const fs::path target = follows_link ? fs::weakly_canonical(file, ignored) : file;
+  const fs::path temporary = folder_of(target) / fmt::format(".headroom-{}.tmp", random_name());
+  const int output = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (output < 0) throw SystemError("{}: cannot write it: {}", file.string(), errno_text());
+  if (struct stat old{}; keeping == Keeping::durable && stat(target.c_str(), &old) == 0) {
+    fchmod(output, old.st_mode & 07777);
+  }
+  bool done = write_all(output, bytes) && (keeping == Keeping::scratch || fsync(output) == 0);
+  // Over NFS, a full disk may only show when the file is closed.
+  done = close(output) == 0 && done;
+  if (done && (keeping == Keeping::new_only ? rename_without_replacing(temporary, target)
+                                            : rename(temporary.c_str(), target.c_str()) == 0)) {
+    return;
+  }
+  const bool exists = errno == EEXIST;
+  const std::string why = errno_text();
+  unlink(temporary.c_str());
+  if (exists) throw InputError("{}: it exists already, and is left as it is", file.string());
+  throw SystemError("{}: cannot write it: {}", file.string(), why);
+}
+
+void write_output(const fs::path& file, std::string_view bytes) {
+  std::error_code ignored;
+  if (!fs::is_other(file, ignored) && file.parent_path() != "/dev") {
+    return write_atomically(file, bytes, Keeping::durable);
+  }
+  const Descriptor device(open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!device || !write_all(device.get(), bytes)) {
+    throw SystemError("{}: cannot write it: {}", file.string(), errno_text());
+  }
+}
+
+void refuse_to_overwrite(const fs::path& file) {
+  if (std::error_code ignored; !fs::exists(fs::symlink_status(file, ignored))) return;
+  throw InputError("{}: it exists already, and is left as it is", file.string());
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw SystemError("{}: cannot make this folder: {}", folder.string(), error.message());
+}
+
+Descriptor lock_folder(const fs::path& folder, const std::function<bool()>& keep_waiting) {
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) throw SystemError("{}: cannot open this folder: {}", folder.string(), errno_text());
+  // Any other failure is a file system without locks, where the best we can do is carry on.
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (keep_waiting && !keep_waiting()) return {};
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return lock;
+}
+
+std::string random_name() {
+  std::uint32_t bits = 0;
+  if (getrandom(&bits, sizeof bits, 0) != sizeof bits) {
+    throw SystemError("cannot get a random number: {}", errno_text());
+  }
+  return fmt::format("{:08x}", bits);
+}
+
+std::string shown_path(const fs::path& path) {
+  const fs::path here = fs::current_path();
+  const fs::path absolute = (here / path).lexically_normal();
+  const fs::path relative = absolute.lexically_relative(here);
+  return relative.empty() || *relative.begin() == ".." ? absolute : relative;
+}
+
+}  // namespace headroom

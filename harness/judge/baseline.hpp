@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/judge/record.hpp"
+#include "harness/suite/suite.hpp"
+
+namespace headroom {
+
+// The contents of the *.baseline.yaml beside an expectation file.
+struct Baseline {
+  std::map<std::string, std::map<std::string, Record>> cases;  // By case, then by target.
+
+  const Record* find(const std::string& name, const std::string& target) const;
+  // The entries that none of `cases_of_file` is named like.
+  std::vector<std::string> unused(const std::vector<const Case*>& cases_of_file) const;
+};
+
+std::filesystem::path baseline_file(const std::filesystem::path& suite_file);
+
+// Empty if there is no such file. Throws InputError.
+Baseline load_baseline(const std::filesystem::path& file);
+
+// The same baseline always gives the same bytes.
+std::string baseline_text(const Baseline& baseline);
+
+}  // namespace headroom

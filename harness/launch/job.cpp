@@ -1,0 +1,91 @@
+#include "harness/launch/job.hpp"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+
+#include "harness/text/quantity.hpp"
+#include "harness/text/words.hpp"
+
+namespace headroom {
+namespace {
+
+// A message is its length and then its fields, with a NUL between them. Arguments and variables
+// are any bytes but that one.
+using Fields = std::vector<std::string>;
+
+bool send_fields(int socket, const Fields& fields) {
+  std::string body;
+  for (const std::string& field : fields) body += field.substr(0, field.find('\0')) + '\0';
+  body.pop_back();
+  const std::string message = fmt::format("{:010}", body.size()) + body;
+  for (std::string_view rest = message; !rest.empty();) {
+    const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    if (sent > 0) rest.remove_prefix(static_cast<std::size_t>(sent));
+  }
+  return true;
+}
+
+std::optional<std::string> receive_bytes(int socket, std::size_t count) {
+  std::string bytes(count, '\0');
+  for (std::size_t have = 0; have < count;) {
+    const ssize_t got = recv(socket, bytes.data() + have, count - have, 0);
+    if (got == 0 || (got < 0 && errno != EINTR)) return std::nullopt;
+    if (got > 0) have += static_cast<std::size_t>(got);
+  }
+  return bytes;
+}
+
+std::optional<Fields> receive_fields(int socket) {
+  const auto length = receive_bytes(socket, 10);
+  const auto body = length ? receive_bytes(socket, std::stoul(*length)) : std::nullopt;
+  if (!body) return std::nullopt;
+  return split_at(*body, '\0');
+}
+
+}  // namespace
+
+bool send_job(int socket, const Job& job) {
+  Fields fields{job.program,
+                job.directory,
+                job.log,
+                job.timeout ? format_number(*job.timeout) : "",
+                job.is_farewell ? "farewell" : "",
+                std::to_string(job.environment.size())};
+  for (const auto& [name, value] : job.environment) fields.insert(fields.end(), {name, value});
+  fields.insert(fields.end(), job.arguments.begin(), job.arguments.end());
+  return send_fields(socket, fields);
+}
+
+std::optional<Job> receive_job(int socket) {
+  const auto fields = receive_fields(socket);
+  if (!fields) return std::nullopt;
+  auto field = fields->begin();
+  Job job;
+  job.program = *field++;
+  job.directory = *field++;
+  job.log = *field++;
+  job.timeout = to_number(*field++);
+  job.is_farewell = !field++->empty();
+  for (auto count = std::stoul(*field++); count > 0; --count, field += 2) {
+    job.environment[field[0]] = field[1];
+  }
+  job.arguments.assign(field, fields->end());
+  return job;
+}
+
+bool send_outcome(int socket, const Outcome& outcome) {
+  return send_fields(socket, {std::to_string(outcome.ending), std::to_string(outcome.code),
+                              format_number(outcome.seconds), std::to_string(outcome.max_rss),
+                              outcome.why_not_started});
+}
+
+std::optional<Outcome> receive_outcome(int socket) {
+  const auto fields = receive_fields(socket);
+  if (!fields) return std::nullopt;
+  return Outcome{static_cast<Outcome::Ending>(std::stoi(fields->at(0))), std::stoi(fields->at(1)),
+                 to_number(fields->at(2)).value_or(0), std::stoll(fields->at(3)), fields->at(4)};
+}
+
+}  // namespace headroom

@@ -1,0 +1,169 @@
+#include "harness/launch/keeper.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <set>
+#include <thread>
+
+#include "harness/launch/spawn.hpp"
+#include "reports/descriptor.hpp"
+#include "reports/mapped_file.hpp"
+
+namespace headroom {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Between TERM and KILL.
+constexpr double grace_seconds = 2;
+// A process that is stuck in the kernel cannot be killed, and must not hang the run.
+constexpr double longest_wait_seconds = 30;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::vector<pid_t> find_descendants() {
+  std::multimap<pid_t, pid_t> children;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.find_first_not_of("0123456789") != std::string::npos) continue;
+    // "pid (name) state parent ...", where the name may hold anything.
+    const std::string status = first_bytes(entry->path() / "stat", 256);
+    const std::size_t parent = status.rfind(')') + 4;
+    if (parent < 4 || parent >= status.size()) continue;
+    children.emplace(std::stoi(status.substr(parent)), std::stoi(name));
+  }
+  std::vector<pid_t> found{getpid()};
+  for (std::size_t at = 0; at < found.size(); ++at) {
+    const auto [first, end] = children.equal_range(found[at]);
+    for (auto child = first; child != end; ++child) found.push_back(child->second);
+    children.erase(first, end);
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+class RunningJob {
+ public:
+  explicit RunningJob(pid_t leader) : leader_(leader) {}
+
+  // Waits for the job itself, not for what it leaves behind.
+  void wait(int signals, int launcher, std::optional<double> timeout) {
+    while (reap() && !has_ended_) {
+      const double left = timeout ? *timeout - seconds_since(start_) : 3600;
+      if (left <= 0) return end_with(Outcome::timed_out, 0);
+      // The launcher says nothing during a job, so anything from it is its going away.
+      std::array<pollfd, 2> watched{{{signals, POLLIN, 0}, {launcher, POLLIN, 0}}};
+      poll(watched.data(), watched.size(), static_cast<int>(std::min(left, 3600.0) * 1000) + 1);
+      bool must_stop = watched[1].revents != 0;
+      for (signalfd_siginfo info{}; read(signals, &info, sizeof info) > 0;) {
+        must_stop = must_stop || info.ssi_signo != SIGCHLD;
+      }
+      if (must_stop) return end_with(Outcome::interrupted, 0);
+    }
+  }
+
+  Outcome end_what_is_left() {
+    const auto start = Clock::now();
+    std::set<pid_t> asked;
+    while (reap() && seconds_since(start) < longest_wait_seconds) {
+      for (const pid_t pid : find_descendants()) {
+        if (seconds_since(start) > grace_seconds) {
+          kill(pid, SIGKILL);
+        } else if (asked.insert(pid).second) {
+          kill(pid, SIGTERM);
+          kill(pid, SIGCONT);
+        }
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return outcome_;
+  }
+
+ private:
+  void end_with(Outcome::Ending ending, int code) {
+    if (std::exchange(has_ended_, true)) return;
+    outcome_.ending = ending;
+    outcome_.code = code;
+    outcome_.seconds = seconds_since(start_);
+  }
+
+  // Returns whether any process is left.
+  bool reap() {
+    while (true) {
+      int status = 0;
+      rusage usage{};
+      const pid_t pid = wait4(-1, &status, WNOHANG, &usage);
+      if (pid <= 0) return pid == 0;
+      outcome_.max_rss = std::max<Bytes>(outcome_.max_rss, Bytes{usage.ru_maxrss} * 1024);
+      if (pid != leader_) continue;
+      if (WIFSIGNALED(status)) end_with(Outcome::signalled, WTERMSIG(status));
+      end_with(Outcome::exited, WEXITSTATUS(status));
+    }
+  }
+
+  pid_t leader_;
+  Clock::time_point start_ = Clock::now();
+  Outcome outcome_;
+  bool has_ended_ = false;
+};
+
+Outcome keep(const Job& job, int signals, int launcher) {
+  try {
+    const Descriptor log(open(job.log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if (!log) throw SystemError("cannot write {}: {}", job.log, errno_text());
+    RunningJob running(spawn(job, {.output = log.get()}));
+    running.wait(signals, launcher, job.timeout);
+    return running.end_what_is_left();
+  } catch (const SystemError& error) {
+    // The child that could not become the program.
+    while (waitpid(-1, nullptr, WNOHANG) > 0) {
+    }
+    return {.why_not_started = error.what()};
+  }
+}
+
+}  // namespace
+
+int run_keeper() {
+  prctl(PR_SET_NAME, "build-keeper");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sigset_t handled;
+  sigemptyset(&handled);
+  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) sigaddset(&handled, number);
+  sigprocmask(SIG_BLOCK, &handled, nullptr);
+  const Descriptor signals(signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
+
+  std::optional<Job> farewell;
+  while (auto job = receive_job(STDIN_FILENO)) {
+    Outcome outcome{.ending = Outcome::exited};
+    if (job->is_farewell) {
+      farewell = std::move(job);
+    } else {
+      outcome = keep(*job, signals.get(), STDIN_FILENO);
+    }
+    send_outcome(STDIN_FILENO, outcome);
+  }
+  if (farewell) {
+    // A signal meant for the run must not cut short the clearing up after it.
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGCHLD);
+    signalfd(signals.get(), &handled, 0);
+    keep(*farewell, signals.get(), -1);
+  }
+  return 0;
+}
+
+}  // namespace headroom

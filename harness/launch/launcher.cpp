@@ -1,0 +1,132 @@
+#include "harness/launch/launcher.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <re2/re2.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cstring>
+#include <mutex>
+
+#include "harness/launch/keeper.hpp"
+#include "harness/launch/spawn.hpp"
+#include "harness/text/quantity.hpp"
+#include "harness/text/unicode.hpp"
+#include "harness/text/words.hpp"
+#include "reports/mapped_file.hpp"
+
+namespace headroom {
+
+void Launcher::start_keeper() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw SystemError("cannot start a build: {}", errno_text());
+  }
+  Descriptor ours(ends[0]);
+  const Descriptor theirs(ends[1]);
+  Job keeper;
+  keeper.program = "/proc/self/exe";
+  keeper.arguments = {"build-keeper", std::string(keeper_argument)};
+  // Boost.Process opens its error pipe before it marks it close-on-exec. A keeper that another
+  // thread started in between would hold it open for ever.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  keeper_ = spawn(keeper, {.input = theirs.get(), .dies_with_parent = false});
+  socket_ = std::move(ours);
+}
+
+void Launcher::dismiss_keeper() {
+  if (!socket_) return;
+  shutdown(socket_.get(), SHUT_WR);
+  waitpid(keeper_, nullptr, 0);
+  socket_ = {};
+}
+
+Outcome Launcher::run(const Job& job) {
+  if (interrupt_.signal() != 0) return {.ending = Outcome::interrupted};
+  if (!socket_) start_keeper();
+  std::optional<Outcome> outcome;
+  if (send_job(socket_.get(), job)) {
+    std::array<pollfd, 2> watched{
+        {{socket_.get(), POLLIN, 0}, {interrupt_.descriptor(), POLLIN, 0}}};
+    while (poll(watched.data(), watched.size(), -1) < 0 && errno == EINTR) {
+    }
+    if (watched[0].revents == 0) shutdown(socket_.get(), SHUT_WR);
+    outcome = receive_outcome(socket_.get());
+  }
+  if (outcome) return *outcome;
+  dismiss_keeper();
+  throw SystemError("the process that watches the build was killed");
+}
+
+Launcher::Answer Launcher::ask(const std::vector<std::string>& command) {
+  constexpr std::size_t longest_answer = 1 << 20;
+  const Descriptor answer(memfd_create("answer", MFD_CLOEXEC));
+  try {
+    Job job = tool_job(command);
+    job.log = fmt::format("/proc/{}/fd/{}", getpid(), answer.get());
+    const Outcome outcome = run(job);
+    const std::string text(trimmed(first_bytes(job.log, longest_answer)));
+    return {outcome.succeeded(),
+            text.empty() && !outcome.succeeded() ? "it " + describe(outcome) : text};
+  } catch (const SystemError& error) {
+    return {false, error.what()};
+  }
+}
+
+Job tool_job(const std::vector<std::string>& command) {
+  const auto program = find_program(command.front(), inherited_variable("PATH").value_or(""), ".");
+  if (!program) throw SystemError("there is no '{}' on PATH", command.front());
+  Job job;
+  job.program = *program;
+  job.arguments = command;
+  job.log = "/dev/null";
+  job.timeout = 300;
+  return job;
+}
+
+std::string describe(const Outcome& outcome) {
+  switch (outcome.ending) {
+    case Outcome::exited:
+      return fmt::format("exited with status {}", outcome.code);
+    case Outcome::signalled: {
+      const char* name = sigabbrev_np(outcome.code);
+      return fmt::format(
+          "was killed by signal {} (SIG{}){}", outcome.code, name == nullptr ? "?" : name,
+          outcome.code == SIGKILL ? ", as the kernel does when memory runs out" : "");
+    }
+    case Outcome::timed_out:
+      return fmt::format("timed out after {}", format_value(outcome.seconds, Unit::seconds));
+    case Outcome::interrupted:
+      return "was interrupted";
+    default:
+      return "could not be started: " + outcome.why_not_started;
+  }
+}
+
+std::string log_tail(const std::filesystem::path& log) {
+  constexpr off_t most_bytes = 8192;
+  constexpr std::size_t most_lines = 25;
+  const Descriptor file(open(log.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const off_t start = std::max<off_t>(lseek(file.get(), 0, SEEK_END) - most_bytes, 0);
+  std::string bytes(most_bytes, '\0');
+  bytes.resize(static_cast<std::size_t>(
+      std::max<ssize_t>(pread(file.get(), bytes.data(), bytes.size(), start), 0)));
+  if (trimmed(bytes).empty()) return "";
+
+  static const RE2 colour(R"(\x1b\[[0-9;]*[mK])", RE2::Latin1);
+  RE2::GlobalReplace(&bytes, colour, "");
+  bytes.erase(bytes.find_last_not_of("\r\n") + 1);
+  auto lines = split_at(replaced(replaced(bytes, "\r\n", "\n"), "\r", "\n"), '\n');
+  if (start > 0 && lines.size() > 1) lines.erase(lines.begin());
+  std::string tail;
+  for (const std::string& line : std::span(lines).last(std::min(most_lines, lines.size()))) {
+    tail += printable(line, true) + '\n';
+  }
+  return tail;
+}
+
+}  // namespace headroom

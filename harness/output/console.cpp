@@ -1,0 +1,138 @@
+#include "harness/output/console.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "harness/launch/spawn.hpp"
+#include "harness/text/unicode.hpp"
+#include "harness/text/words.hpp"
+
+namespace headroom {
+namespace {
+
+// GitHub's runner also acts on "##[command]" anywhere in a line.
+std::string inert(std::string_view text, bool keep_lines = false) {
+  return replaced(printable(text, keep_lines), "##[", "## [");
+}
+
+std::string status_label(Status status, bool colour) {
+  std::string label(status_name(status));
+  for (char& letter : label) letter = static_cast<char>(letter - 'a' + 'A');
+  const int code = status == Status::pass ? 32 : status <= Status::xpass ? 31 : 33;
+  return colour ? fmt::format("\x1b[1;{}m{}\x1b[0m", code, label) : label;
+}
+
+std::string escaped_for_github(std::string_view text, bool is_property) {
+  std::string escaped = replaced(replaced(inert(text, true), "%", "%25"), "\n", "%0A");
+  return is_property ? replaced(replaced(escaped, ":", "%3A"), ",", "%2C") : escaped;
+}
+
+// Measured times are what such a case is run for, so they are shown even when it passes.
+void add_timings(const CaseResult& result, std::string& text) {
+  for (const auto& [name, value] : result.record.metrics) {
+    const auto spread = result.spread.find(name);
+    const bool is_repeated = spread != result.spread.end();
+    if (!name.starts_with("log.") && !name.starts_with("perf.") && !is_repeated) continue;
+    text += fmt::format("  {}  {}{}\n", inert(name), format_value(value, unit_of(name)),
+                        is_repeated ? " +/- " + format_value(spread->second, unit_of(name)) : "");
+  }
+}
+
+}  // namespace
+
+void put(std::FILE* stream, std::string_view text) {
+  if (text.empty()) return;
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+void put_line(std::FILE* stream, std::string_view line) { put(stream, inert(line, true) + '\n'); }
+
+void warn(std::string_view message) { put_line(stderr, fmt::format("warning: {}", message)); }
+
+bool is_terminal(std::FILE* stream) {
+  return isatty(fileno(stream)) == 1 && inherited_variable("TERM") != "dumb";
+}
+
+bool uses_colour(std::FILE* stream) {
+  return inherited_variable("NO_COLOR").value_or("").empty() && is_terminal(stream);
+}
+
+std::string result_body(const CaseResult& result) {
+  std::string text;
+  const auto add = [&](std::string_view indent, std::string_view lines) {
+    for (const std::string& line : split_at(lines, '\n')) {
+      // A line that starts with "::" is a command to GitHub's runner.
+      text += fmt::format("{}{}{}\n", indent,
+                          trimmed(line).starts_with("::") && trimmed(indent).empty() ? "'" : "",
+                          inert(line));
+    }
+  };
+  if (result.status == Status::xpass) {
+    add("  ", fmt::format("expected to fail ({}), but passed; remove the xfail", result.reason));
+  } else if (!result.reason.empty()) {
+    add("  ", result.reason);
+  }
+  for (const Finding& finding : result.findings) {
+    const bool has_place = !finding.metric.empty() && finding.line > 0;
+    add("  ",
+        fmt::format("{}{}{}{}", finding.metric, finding.metric.empty() ? "" : "  ", finding.message,
+                    has_place ? fmt::format("   {}:{}", result.file, finding.line) : ""));
+    for (const std::string& line : finding.details) add("    ", line);
+  }
+  add_timings(result, text);
+  for (const std::string& note : result.notes) {
+    const auto repeats = [&](const Finding& finding) {
+      return std::find(finding.details.begin(), finding.details.end(), note) !=
+             finding.details.end();
+    };
+    if (std::none_of(result.findings.begin(), result.findings.end(), repeats)) add("  ", note);
+  }
+  if (result.status == Status::error || result.status == Status::timeout) {
+    if (!result.command.empty()) add("  ", "command: " + result.command);
+    if (!result.log.empty()) add("  ", "log: " + result.log);
+    if (!result.log_tail.empty()) {
+      add("    | ",
+          replaced(std::string_view(result.log_tail).substr(0, result.log_tail.size() - 1), "\t",
+                   "    "));
+    }
+  }
+  if (!result.accept_command.empty() && result.status != Status::xfail) {
+    add("  ", (result.status == Status::improved ? "To keep the gain: " : "If this is intended: ") +
+                  result.accept_command);
+  }
+  return text;
+}
+
+std::string result_text(const CaseResult& result, bool colour) {
+  const bool is_timed = result.status != Status::skip && !result.is_comparison;
+  return fmt::format("{}  {}{}\n{}", status_label(result.status, colour), inert(result.name),
+                     is_timed ? fmt::format("  ({:.1f} s)", result.seconds) : "",
+                     result_body(result));
+}
+
+std::string annotations(const CaseResult& result) {
+  if (inherited_variable("GITHUB_ACTIONS") != "true" || !result.is_bad()) return "";
+  // GitHub wants the path from the root of the checkout, and ctest runs elsewhere.
+  const auto in_checkout =
+      std::filesystem::path(result.absolute_file)
+          .lexically_relative(inherited_variable("GITHUB_WORKSPACE").value_or(""));
+  const std::string file =
+      in_checkout.empty() || *in_checkout.begin() == ".." ? result.file : in_checkout.string();
+  std::vector<Finding> findings = result.findings;
+  if (result.status == Status::xpass)
+    findings.push_back({"", "", "expected to fail, but passed", result.line});
+  std::string text;
+  for (const Finding& finding : findings) {
+    std::string message = finding.headline();
+    for (const std::string& line : finding.details) message += '\n' + line;
+    text += fmt::format("::{} file={},line={},title={}::{}\n",
+                        finding.kind == "improved" ? "warning" : "error",
+                        escaped_for_github(file, true), std::max(finding.line, 1),
+                        escaped_for_github(result.name, true), escaped_for_github(message, false));
+  }
+  return text;
+}
+
+}  // namespace headroom

@@ -1,0 +1,75 @@
+#include "harness/output/junit.hpp"
+
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "harness/output/console.hpp"
+#include "harness/text/unicode.hpp"
+
+namespace headroom {
+namespace {
+
+void set_attribute(pugi::xml_node node, const char* name, const std::string& value) {
+  node.append_attribute(name).set_value(printable(value).c_str());
+}
+
+void add_to_counts(pugi::xml_node node, std::string_view verdict, double seconds) {
+  const auto count = [&](const char* name, bool applies) {
+    pugi::xml_attribute attribute =
+        node.attribute(name).empty() ? node.append_attribute(name) : node.attribute(name);
+    attribute.set_value(attribute.as_int() + (applies ? 1 : 0));
+  };
+  count("tests", true);
+  count("failures", verdict == "failure");
+  count("errors", verdict == "error");
+  count("skipped", verdict == "skipped");
+  pugi::xml_attribute time =
+      node.attribute("time").empty() ? node.append_attribute("time") : node.attribute("time");
+  time.set_value(fmt::format("{:.3f}", time.as_double() + seconds).c_str());
+}
+
+// The name of the element that marks the case, or "" for a pass.
+std::string verdict_of(const CaseResult& result, bool allow_improved, bool fail_on_skip) {
+  if (result.status == Status::error || result.status == Status::timeout) return "error";
+  if (result.is_bad(allow_improved) || (fail_on_skip && result.status == Status::skip))
+    return "failure";
+  return result.status == Status::skip || result.status == Status::xfail ? "skipped" : "";
+}
+
+}  // namespace
+
+std::string junit_xml(const std::vector<CaseResult>& results, bool allow_improved,
+                      bool fail_on_skip) {
+  pugi::xml_document document;
+  pugi::xml_node root = document.append_child("testsuites");
+  set_attribute(root, "name", "headroom");
+  std::map<std::string, pugi::xml_node> suites;
+  for (const CaseResult& result : results) {
+    const auto [suite, is_new] = suites.try_emplace(result.file);
+    if (is_new) set_attribute(suite->second = root.append_child("testsuite"), "name", result.file);
+    const std::string verdict = verdict_of(result, allow_improved, fail_on_skip);
+    add_to_counts(root, verdict, result.seconds);
+    add_to_counts(suite->second, verdict, result.seconds);
+
+    pugi::xml_node test = suite->second.append_child("testcase");
+    set_attribute(test, "name", result.name);
+    set_attribute(test, "classname", result.name.substr(0, result.name.find('/')));
+    set_attribute(test, "file", result.file);
+    set_attribute(test, "time", fmt::format("{:.3f}", result.seconds));
+    const std::string body = result_body(result);
+    if (verdict.empty() && body.empty()) continue;
+    pugi::xml_node detail = test.append_child(verdict.empty() ? "system-out" : verdict.c_str());
+    detail.text().set(body.c_str());
+    if (verdict.empty()) continue;
+    const bool has_finding = !result.findings.empty() && result.status != Status::xfail;
+    set_attribute(detail, "message",
+                  has_finding ? result.findings.front().headline() : result.reason);
+    if (verdict != "skipped")
+      set_attribute(detail, "type", std::string(status_name(result.status)));
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
+}
+
+}  // namespace headroom

@@ -1,0 +1,167 @@
+#include "harness/output/stage_tables.hpp"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "checks/accuracy.hpp"
+#include "harness/text/quantity.hpp"
+#include "harness/text/words.hpp"
+
+namespace headroom {
+namespace {
+
+std::vector<Cell> stage_cells(const Split& split, std::size_t stage) {
+  const LayerRange layers = split.stages[stage].layers;
+  return {Cell::count(static_cast<std::int64_t>(stage)), split.layers[layers.first],
+          split.layers[layers.last]};
+}
+
+}  // namespace
+
+Table stage_summary(const Split& split, std::span<const Bytes> actual) {
+  Table table{"Stages", {"stage", "first_layer", "last_layer", "forecast"}};
+  if (!actual.empty()) table.columns.insert(table.columns.end(), {"actual", "error"});
+  for (std::size_t stage = 0; stage < split.stages.size(); ++stage) {
+    const Bytes forecast = split.stages[stage].total();
+    auto& row = table.rows.emplace_back(stage_cells(split, stage));
+    row.push_back(Cell::size(forecast));
+    if (actual.empty()) continue;
+    row.push_back(Cell::size(actual[stage]));
+    row.push_back(Cell::of(percent_error(forecast, actual[stage]), Unit::percent));
+  }
+  return table;
+}
+
+Table stage_details(const Split& split) {
+  Table table{"Stages",
+              {"stage", "first_layer", "last_layer", "max_tile", "tile", "headroom", "estimate",
+               "runtime", "in_and_out", "packing", "passed_on"}};
+  for (std::size_t index = 0; index < split.stages.size(); ++index) {
+    const Forecast& stage = split.stages[index];
+    auto& row = table.rows.emplace_back(stage_cells(split, index));
+    row.insert(row.end(),
+               {Cell::size(stage.total()), Cell::count(stage.tile),
+                split.capacity ? Cell::size(*split.capacity - stage.total()) : Cell(),
+                Cell::size(stage.estimate), Cell::size(stage.runtime), Cell::size(stage.boundary),
+                Cell::size(stage.packing), Cell::size(stage.passed_on)});
+  }
+  return table;
+}
+
+Table stage_categories(const Split& split) {
+  std::set<std::string> names;
+  for (const Forecast& stage : split.stages) {
+    for (const auto& [name, bytes] : stage.categories) {
+      if (bytes != 0) names.insert(name);
+    }
+  }
+  Table table{"The fullest tile of each stage, by category", {"stage"}};
+  table.columns.insert(table.columns.end(), names.begin(), names.end());
+  for (const Forecast& stage : split.stages) {
+    auto& row = table.rows.emplace_back(1, Cell::count(&stage - split.stages.data()));
+    for (const std::string& name : names) {
+      row.push_back(Cell::size(stage.categories.contains(name) ? stage.categories.at(name) : 0));
+    }
+  }
+  return table;
+}
+
+Json split_json(const Split& split) {
+  Json document{{"devices", split.stages.size()}, {"fits", !split.blame}, {"max_tile", 0}};
+  if (split.capacity) document["capacity"] = *split.capacity;
+  Json stages = table_json(stage_details(split));
+  for (std::size_t index = 0; index < split.stages.size(); ++index) {
+    const Forecast& stage = split.stages[index];
+    const auto layers =
+        std::span(split.layers)
+            .subspan(stage.layers.first, stage.layers.last - stage.layers.first + 1);
+    stages[index]["layers"] = std::vector(layers.begin(), layers.end());
+    stages[index]["categories"] = stage.categories;
+    document["max_tile"] = std::max(document["max_tile"].get<Bytes>(), stage.total());
+  }
+  document["stages"] = std::move(stages);
+  if (split.blame) {
+    document["blame"] = {{"layer", split.layers[split.blame->layers.first]},
+                         {"alone", split.blame->total()}};
+  }
+  document["outside_layers"] = Json::array();
+  for (const Placement::Outsiders& group : split.outsiders) {
+    document["outside_layers"].push_back(
+        {{"placed_with", group.layer == no_id ? Json() : Json(split.layers[group.layer])},
+         {"operations", group.count},
+         {"scopes", group.scopes}});
+  }
+  document["warnings"] = split.warnings;
+  return document;
+}
+
+std::vector<std::string> placement_lines(const Split& split) {
+  constexpr std::size_t groups_shown = 8;
+  std::vector<std::string> lines;
+  for (const Placement::Outsiders& group : split.outsiders) {
+    const std::string what =
+        fmt::format("{} ({})", counted(group.count, "operation"), fmt::join(group.scopes, ", "));
+    if (group.layer == no_id) return {what + " outside any layer are left out, as asked."};
+    if (lines.empty()) lines.emplace_back(placement_rule);
+    if (lines.size() > groups_shown) {
+      lines.push_back(fmt::format("  and more with {}",
+                                  counted(split.outsiders.size() - groups_shown, "other layer")));
+      break;
+    }
+    lines.push_back(fmt::format("  with layer {}: {}", split.layers[group.layer], what));
+  }
+  return lines;
+}
+
+std::string describe_misfit(const Split& split, std::span<const Bytes> actual) {
+  if (!split.capacity) return "";
+  const Bytes capacity = *split.capacity;
+  for (std::size_t stage = 0; stage < actual.size(); ++stage) {
+    if (actual[stage] <= capacity) continue;
+    const auto [needed, allowed] =
+        format_pair(static_cast<double>(actual[stage]), static_cast<double>(capacity), Unit::bytes);
+    return fmt::format("out of memory: stage {} was built, and needs {} of a capacity of {}", stage,
+                       needed, allowed);
+  }
+  if (!split.blame || !actual.empty()) return "";
+  const Bytes alone = split.blame->total();
+  return fmt::format(
+      "out of memory: it does not fit {} of {}. The layer to blame is layer {}, which needs {} "
+      "alone{}",
+      counted(split.stages.size(), "device"), format_bytes(capacity),
+      split.layers[split.blame->layers.first], format_bytes(alone),
+      alone > capacity ? ", so more devices will not help"
+                       : " and is the largest of the fullest stage");
+}
+
+Table footprint_table(const std::vector<Footprint>& footprints, bool of_operations,
+                      const SourceNamer& source) {
+  Table table{of_operations ? "Each operation alone" : "Each layer alone",
+              {"layer", "max_tile", "variables", "kernel_code", "kernel_state", "exchange_code",
+               "control_code"}};
+  if (of_operations) {
+    table.columns.insert(table.columns.begin(), "operation");
+    table.columns.emplace_back("source");
+  }
+  for (const Footprint& footprint : footprints) {
+    auto& row = table.rows.emplace_back();
+    if (of_operations) row.emplace_back(footprint.name);
+    row.insert(row.end(),
+               {footprint.layer, Cell::size(footprint.max_tile), Cell::size(footprint.variables)});
+    for (const Bytes bytes : footprint.code) row.push_back(Cell::size(bytes));
+    if (of_operations) row.emplace_back(source(footprint.source));
+  }
+  return table;
+}
+
+Table pair_table(std::string title, std::vector<std::string> columns, const LayerPairs& pairs,
+                 const std::vector<std::string>& layers) {
+  Table table{std::move(title), std::move(columns)};
+  for (const auto& [pair, bytes] : pairs) {
+    table.rows.push_back({layers[pair.first], layers[pair.second], Cell::size(bytes)});
+  }
+  return table;
+}
+
+}  // namespace headroom

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "checks/footprints.hpp"
+#include "checks/snapshot.hpp"
+#include "checks/split.hpp"
+#include "harness/text/table.hpp"
+
+// `actual` has each stage's memory.max_tile from its own build, or is empty.
+namespace headroom {
+
+Table stage_summary(const Split& split, std::span<const Bytes> actual);
+// With the parts of each forecast.
+Table stage_details(const Split& split);
+Table stage_categories(const Split& split);
+Json split_json(const Split& split);
+
+// How the operations outside any layer were placed.
+std::vector<std::string> placement_lines(const Split& split);
+// Why the split does not fit, or "".
+std::string describe_misfit(const Split& split, std::span<const Bytes> actual);
+
+Table footprint_table(const std::vector<Footprint>& footprints, bool of_operations,
+                      const SourceNamer& source);
+Table pair_table(std::string title, std::vector<std::string> columns, const LayerPairs& pairs,
+                 const std::vector<std::string>& layers);
+
+}  // namespace headroom

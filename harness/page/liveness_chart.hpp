@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "harness/text/json.hpp"
+
+namespace headroom {
+
+// Draws what chart_figure() gives.
+std::string liveness_svg(const Json& chart, bool stands_alone);
+
+}  // namespace headroom

@@ -1,0 +1,204 @@
+"use strict";
+
+// Users' text only ever becomes text nodes. The one piece of markup in the data is each chart's
+// SVG, which Headroom wrote and escaped.
+function element(tag, attributes, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+function size(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  let power = 0;
+  for (; Math.abs(bytes) >= 1024 && power < units.length - 1; power++) bytes /= 1024;
+  return `${power ? bytes.toFixed(1) : bytes} ${units[power]}`;
+}
+
+function drawTable({ columns, rows, numeric, bars }) {
+  const cell = (tag, text, column) => element(tag, numeric[column] ? { class: "number" } : {}, text);
+  const heading = element("tr", {}, ...columns.map((name, at) => cell("th", name.replaceAll("_", " "), at)));
+  const longest = Math.max(1, ...(bars ?? []).map(Math.abs));
+  const body = rows.map((row, index) => {
+    const line = element("tr", {}, ...columns.map((_, at) => cell("td", row[at] ?? "", at)));
+    if (!bars) return line;
+    const bar = element("div", { class: bars[index] < 0 ? "less" : "" });
+    bar.style.width = `${(100 * Math.abs(bars[index])) / longest}%`;
+    line.append(element("td", { class: "bar", "aria-hidden": "true" }, bars[index] ? bar : ""));
+    return line;
+  });
+  if (bars) heading.append(element("th", { "aria-hidden": "true" }));
+  const table = element("table", {}, element("thead", {}, heading), element("tbody", {}, ...body));
+  return element("div", { class: "scroll" }, table);
+}
+
+function drawTables(tables) {
+  const boxes = tables.map((table) => {
+    const width = table.columns.length > 4 || table.folded ? "wide" : "";
+    return table.folded
+      ? element("details", { class: `fold ${width}` }, element("summary", {}, table.title), drawTable(table))
+      : element("div", { class: width }, element("h3", {}, table.title), drawTable(table));
+  });
+  return element("div", { class: "tables" }, ...boxes);
+}
+
+// The largest variables at one point of a chart. The rows add up to the point's bytes.
+function variablesAt(chart, index) {
+  const isLive = (runs) => runs.some((first, at) => at % 2 === 0 && first <= index && index < runs[at + 1]);
+  const live = chart.variables.filter((variable) => isLive(variable[6])).slice(0, 15);
+  const rows = live.map(([name, shape, layer, source, bytes, always]) =>
+    [name, shape, layer, source, always ? "always" : "temporary", size(bytes)]);
+  const bars = live.map((variable) => variable[4]);
+  const rest = chart.points[index][1] - bars.reduce((sum, bytes) => sum + bytes, 0);
+  if (rest) rows.push(["others", "", "", "", "", size(rest)]);
+  const columns = ["variable", "shape", "layer", "source", "live", "size"];
+  return drawTable({ columns, rows, numeric: columns.map((name) => name === "size"), bars: [...bars, 0] });
+}
+
+function drawChart(chart) {
+  const svg = new DOMParser().parseFromString(chart.svg, "image/svg+xml").documentElement;
+  const box = element("div", { class: "figure" }, element("h3", {}, chart.title), svg);
+  if (!chart.points) return box;
+
+  const [left, right, top, bottom] = svg.getAttribute("data-plot").split(" ").map(Number);
+  const cursor = document.createElementNS(svg.namespaceURI, "path");
+  cursor.setAttribute("class", "cursor");
+  svg.insertBefore(cursor, svg.querySelector(".peak"));
+  svg.classList.add("pickable");
+  const count = chart.points.length;
+  const slider = element("input", { type: "range", min: 0, max: count - 1, "aria-label": "Step" });
+  const toPeak = element("button", { type: "button" }, "Go to the peak");
+  const readout = element("p", { class: "readout", "aria-live": "polite" });
+  const listing = element("div", { class: "variables" });
+  const choose = (index) => {
+    const [step, bytes, name] = chart.points[index];
+    slider.value = index;
+    slider.setAttribute("aria-valuetext", `step ${step}`);
+    cursor.setAttribute("d", `M${left + ((right - left) * (index + 0.5)) / count} ${top}V${bottom}`);
+    readout.textContent = `Step ${step}: ${size(bytes)} live${name ? ` in ${name}` : ""}`;
+    if (chart.variables) listing.replaceChildren(variablesAt(chart, index));
+  };
+  slider.addEventListener("input", () => choose(Number(slider.value)));
+  toPeak.addEventListener("click", () => choose(chart.peak));
+  svg.addEventListener("click", (event) => {
+    const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    choose(Math.max(0, Math.min(count - 1, Math.floor((count * (x - left)) / (right - left)))));
+  });
+  choose(chart.peak);
+  box.append(element("div", { class: "picker" }, "Step", slider, toPeak), readout, listing);
+  if (count < chart.steps) {
+    box.append(element("p", {}, `Each of the ${count} points is the highest of the steps around it.`));
+  }
+  return box;
+}
+
+// Tiles are mostly alike, so the scale runs from the emptiest to the fullest and not from zero.
+function drawTiles({ capacity, per_device: perDevice, bytes }) {
+  const least = bytes.reduce((a, b) => Math.min(a, b));
+  const most = bytes.reduce((a, b) => Math.max(a, b));
+  const shade = (share) => `hsl(213 70% ${86 - 56 * share}%)`;
+  const colour = (value) => (value > capacity ? "#d6303a" : shade((value - least) / (most - least || 1)));
+  const across = perDevice > 256 ? 92 : 32;
+  const side = perDevice > 256 ? 24 : 64;
+  const readout = element("p", { class: "readout", "aria-live": "polite" });
+  const describe = (tile) => {
+    const share = ((100 * bytes[tile]) / capacity).toFixed(1);
+    const note = bytes[tile] === most ? ", the fullest" : "";
+    readout.textContent = `Tile ${tile}${note}: ${size(bytes[tile])}, ${share}% of ${size(capacity)}`;
+  };
+
+  const drawDevice = (first) => {
+    const canvas = element("canvas", {
+      width: across * side, height: Math.ceil(perDevice / across) * side, tabindex: 0, role: "img",
+      "aria-label": `Tiles of device ${first / perDevice}. The arrow keys move between them.`,
+    });
+    const pen = canvas.getContext("2d");
+    const corner = (at) => [(at % across) * side, Math.floor(at / across) * side];
+    let chosen = 0;
+    const paint = () => {
+      pen.clearRect(0, 0, canvas.width, canvas.height);
+      for (let at = 0; at < perDevice; at++) {
+        pen.fillStyle = colour(bytes[first + at]);
+        pen.fillRect(...corner(at), side - 2, side - 2);
+      }
+      pen.lineWidth = 4;
+      pen.strokeStyle = "#f0a030";
+      pen.strokeRect(...corner(chosen).map((edge) => edge + 2), side - 6, side - 6);
+    };
+    const choose = (at) => {
+      if (at < 0 || at >= perDevice) return;
+      chosen = at;
+      paint();
+      describe(first + at);
+    };
+    canvas.addEventListener("pointermove", (event) => {
+      const cell = canvas.clientWidth / across;
+      choose(Math.floor(event.offsetY / cell) * across + Math.floor(event.offsetX / cell));
+    });
+    canvas.addEventListener("keydown", (event) => {
+      const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
+      if (!move) return;
+      event.preventDefault();
+      choose(chosen + move);
+    });
+    const own = bytes.slice(first, first + perDevice);
+    choose(own.indexOf(own.reduce((a, b) => Math.max(a, b))));
+    return bytes.length > perDevice ? [element("p", {}, `Device ${first / perDevice}`), canvas] : [canvas];
+  };
+
+  const box = element("div", { class: "tiles" }, element("h3", {}, "Tiles by fullness"));
+  for (let first = 0; first < bytes.length; first += perDevice) box.append(...drawDevice(first));
+  const ramp = element("div", {});
+  ramp.style.background = `linear-gradient(to right, ${shade(0)}, ${shade(1)})`;
+  const over = bytes.filter((value) => value > capacity).length;
+  box.append(element("div", { class: "scale" }, size(least), ramp, size(most), over ? `; red: ${over} over capacity` : ""), readout);
+  describe(bytes.indexOf(most));
+  return box;
+}
+
+function drawBody(section) {
+  const body = element("div", { class: "body" });
+  if (section.description) body.append(element("p", {}, section.description));
+  if (section.text) body.append(element("pre", { tabindex: 0 }, section.text));
+  if (section.stages) body.append(drawTables(section.stages));
+  const [first, ...rest] = (section.charts ?? []).map(drawChart);
+  body.append(first ?? "", section.tiles ? drawTiles(section.tiles) : "", ...rest);
+  if (section.tables) body.append(drawTables(section.tables));
+  return body;
+}
+
+// A section is drawn when it is first opened, so that a run of hundreds of models loads at once.
+function drawSection(section) {
+  const summary = element("summary", {},
+    section.status ? element("span", { class: `status ${section.status}` }, section.status) : "",
+    element("h2", {}, section.name),
+    element("span", { class: "facts" }, (section.facts ?? []).join(" \u00b7 ")));
+  const box = element("details", { class: "case" }, summary);
+  const fill = () => {
+    if (box.open && box.children.length === 1) box.append(drawBody(section));
+  };
+  box.open = Boolean(section.open);
+  box.addEventListener("toggle", fill);
+  fill();
+  return box;
+}
+
+const data = JSON.parse(document.getElementById("data").textContent);
+document.title = `${data.title}: ${data.subtitle}`;
+document.querySelector("h1").textContent = data.title;
+document.getElementById("subtitle").textContent = data.subtitle;
+const boxes = data.sections.map(drawSection);
+for (const box of boxes) document.querySelector("main").append(box);
+
+const filter = document.getElementById("filter");
+filter.hidden = boxes.length < 2;
+filter.addEventListener("input", () => {
+  const wanted = filter.value.toLowerCase();
+  boxes.forEach((box, at) => (box.hidden = !data.sections[at].name.toLowerCase().includes(wanted)));
+});
+document.getElementById("theme").addEventListener("click", () => {
+  const root = document.documentElement.dataset;
+  const isDark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.theme = isDark ? "light" : "dark";
+});

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "harness/files/yaml.hpp"
+#include "harness/suite/suite.hpp"
+
+// The sections of an expectation file, one reader each.
+namespace headroom {
+
+Build read_build(const Yaml& node, const Compiler* compiler);
+LayerRules read_layers(const Yaml& node);
+std::vector<LogMeasure> read_measures(const Yaml& node);
+std::vector<std::string> read_slurm(const Yaml& node);
+
+// These may use the case's parameters.
+Performance read_performance(const Yaml& node, const Case& owner);
+Stages read_stages(const Yaml& node, const Case& owner);
+Bytes read_capacity(const Yaml& node, const Case& owner);
+
+// Why RE2 refuses `pattern`, or why it does not have `groups` groups; "" if all is well.
+std::string pattern_problem(const std::string& pattern, std::optional<int> groups);
+
+}  // namespace headroom

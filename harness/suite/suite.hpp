@@ -1,0 +1,119 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/layers.hpp"
+#include "harness/text/quantity.hpp"
+#include "reports/compiler.hpp"
+
+// What an expectation file says. Text that may hold {parameter} or ${VARIABLE} is kept as written.
+namespace headroom {
+
+struct Expectation {
+  struct Limit {
+    double value = 0;
+    int line = 0;
+  };
+  struct Tolerance {
+    Margin margin;
+    int line = 0;
+  };
+
+  std::string metric;
+  int line = 0;
+  std::optional<Limit> max;
+  std::optional<Limit> min;
+  std::optional<Limit> equals;
+  std::optional<Tolerance> within;
+};
+
+struct Build {
+  std::vector<std::string> command;
+  std::string directory;  // Relative to the file's folder.
+  Settings env;
+  Settings options;
+  std::string profile;
+  std::optional<double> timeout;  // Seconds.
+  int runs = 1;
+};
+
+struct LogMeasure {
+  enum class Reduce : std::uint8_t { mean, median, min, max, first, last };
+
+  std::string metric;  // "log.cycles"
+  std::string pattern;
+  std::size_t skip = 0;
+  Reduce reduce = Reduce::mean;
+  Direction better = Direction::lower;
+};
+
+struct Performance {
+  // Metrics. Exactly one of the first two is given.
+  std::string cycles;
+  std::string seconds;
+  std::string clock;
+  std::optional<double> clock_mhz;
+  double repeats = 1;
+  std::optional<double> output_bytes;
+};
+
+struct Stages {
+  std::optional<Id> devices;
+  std::vector<std::string> command;
+  bool layer_operations_only = false;
+};
+
+// What the cases of one file share.
+struct Suite {
+  std::filesystem::path file;
+  std::string name;
+  std::string description;
+  std::vector<std::string> tags;
+  const Compiler* compiler = nullptr;  // Null for `none`, and for a stored report of any kind.
+  std::optional<Build> build;          // Or else `report`.
+  std::string report;
+  std::string debug;
+  std::string select;
+  std::vector<std::string> required_variables;
+  std::vector<std::string> required_programs;
+  LayerRules layers;
+  std::vector<LogMeasure> measures;
+  std::vector<std::string> slurm_arguments;
+  std::vector<std::string> warnings;
+
+  bool has_report() const { return compiler != nullptr || !build; }
+  Direction better(std::string_view metric) const;
+};
+
+struct Comparison {
+  struct Pair {
+    std::string smaller;  // Case names.
+    std::string larger;
+  };
+  std::string metric;
+  std::vector<Pair> pairs;
+  std::optional<Margin> by;
+};
+
+struct Case {
+  std::shared_ptr<const Suite> suite;
+  std::string name;
+  int line = 1;
+  Settings parameters;
+  std::vector<Expectation> expectations;
+  std::optional<Bytes> capacity;
+  std::optional<Performance> performance;
+  std::optional<Stages> stages;
+  std::optional<std::string> skip;  // The reason.
+  std::optional<std::string> xfail;
+  std::optional<Comparison> comparison;  // Such a case builds nothing itself.
+
+  // For a comparison, the distinct names of the cases that it needs.
+  std::vector<std::string> needs() const;
+};
+
+}  // namespace headroom

@@ -1,0 +1,246 @@
+#include "harness/suite/suite_file.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/suite/expectations.hpp"
+#include "harness/suite/matrix.hpp"
+#include "harness/suite/placeholders.hpp"
+#include "harness/suite/sections.hpp"
+#include "harness/text/unicode.hpp"
+#include "harness/text/words.hpp"
+
+namespace headroom {
+namespace {
+
+void check_top_level(const Yaml& root) {
+  if (root.is_null()) root.fail("the file is empty; it needs a `build` or a `report`");
+  std::vector<std::string> keys{
+      "format_version", "name",   "description", "tags",    "compiler", "build",
+      "report",         "debug",  "requires",    "select",  "capacity", "layers",
+      "matrix",         "expect", "overrides",   "compare", "stages",   "measure",
+      "performance",    "slurm",  "skip",        "xfail"};
+  if (const Yaml version = root["format_version"]; version && version.text() != "1") {
+    version.fail("this Headroom reads expectation files of format_version 1; upgrade it");
+  }
+  // These are only there to hold anchors.
+  for (const auto& [key, value] : root.entries()) {
+    if (key.text().starts_with("x-") || key.text().starts_with('.')) keys.push_back(key.text());
+  }
+  root.allow_keys(keys);
+}
+
+const Compiler* read_compiler(const Yaml& node) {
+  std::vector<std::string> names{"none"};
+  for (const Compiler* compiler : compilers()) names.emplace_back(compiler->name);
+  const std::string name = lowercase(node.text());
+  if (name != "none" && find_compiler(name) == nullptr) {
+    node.fail(fmt::format("unknown compiler '{}'{}", node.text(), suggestion(name, names)));
+  }
+  return find_compiler(name);
+}
+
+void read_source(const Yaml& root, Suite& suite) {
+  const Yaml build = root["build"];
+  const Yaml report = root["report"];
+  if (build && report) report.fail("a case has a `build` or a `report`, not both");
+  if (!build && !report) root.fail("the file needs a `build` or a `report`");
+  if (build && !root["compiler"]) build.fail("a `build` needs a `compiler`: xla, poplar or none");
+  if (root["compiler"]) suite.compiler = read_compiler(root["compiler"]);
+  if (build) {
+    suite.build = read_build(build, suite.compiler);
+  } else {
+    suite.report = report.text();
+    if (root["compiler"] && suite.compiler == nullptr)
+      report.fail("a `report` cannot have the compiler none");
+    if (root["measure"])
+      root["measure"].fail("`measure` reads a build's log, so it needs a `build`");
+  }
+  for (const char* key : {"select", "debug", "layers"}) {
+    if (root[key] && !suite.has_report()) {
+      root[key].fail(fmt::format("'{}' needs a compiler's report, and the compiler is none", key));
+    }
+  }
+  if (const Yaml value = root["select"]) suite.select = value.text();
+  if (const Yaml value = root["debug"]) suite.debug = value.text();
+}
+
+// A name ends up in file names, command lines, test names and XML.
+void check_name(const std::string& name, const Yaml& where) {
+  constexpr std::size_t longest = 1024;
+  if (name.empty() || name.size() > longest || printable(name) != name) {
+    where.fail(
+        fmt::format("'{}' cannot name a case: a name has 1 to {} bytes of UTF-8, and no "
+                    "control character",
+                    abridged(name, 80), longest));
+  }
+}
+
+Suite read_shared(const Yaml& root, const std::filesystem::path& file) {
+  Suite suite;
+  suite.file = file;
+  suite.name = root["name"] ? root["name"].text() : file.stem().string();
+  check_name(suite.name, root["name"] ? root["name"] : root);
+  if (!root["description"].is_null()) suite.description = trimmed(root["description"].text());
+  suite.tags = root["tags"].texts();
+  read_source(root, suite);
+  root["requires"].allow_keys({"env", "programs"});
+  suite.required_variables = root["requires"]["env"].texts();
+  suite.required_programs = root["requires"]["programs"].texts();
+  suite.layers = read_layers(root["layers"]);
+  suite.measures = read_measures(root["measure"]);
+  suite.slurm_arguments = read_slurm(root["slurm"]);
+  return suite;
+}
+
+// Undeclared braces are plain text, but one that is nearly a parameter is probably a slip.
+void warn_of_near_misses(const Yaml& node, const std::vector<std::string>& parameters,
+                         Suite& suite) {
+  if (node.is_list()) {
+    for (const Yaml& item : node.items()) warn_of_near_misses(item, parameters, suite);
+  } else if (node.is_map()) {
+    for (const auto& entry : node.entries()) warn_of_near_misses(entry.value, parameters, suite);
+  } else if (node.is_scalar()) {
+    for (const std::string& name : names_in_braces(node.text())) {
+      const std::string near = nearest(name, parameters);
+      if (near.empty() || near == name) continue;
+      suite.warnings.push_back(
+          fmt::format("{}: {{{}}} is not a parameter, and stays as it is; did "
+                      "you mean {{{}}}?",
+                      node.where(), name, near));
+    }
+  }
+}
+
+// `skip` and `xfail` take a reason. `true` goes with a `reason` beside it, and `false` undoes one.
+void read_excuses(const Yaml& node, Case& owner) {
+  for (const auto& [key, excuse] : {std::pair("skip", &owner.skip), {"xfail", &owner.xfail}}) {
+    const Yaml value = node[key];
+    if (!value) continue;
+    const std::string word = lowercase(value.text());
+    if (word == "false" || word == "no" || word == "off") {
+      excuse->reset();
+    } else if (word != "true" && word != "yes" && word != "on" && !trimmed(word).empty()) {
+      *excuse = value.text();
+    } else if (node["reason"]) {
+      *excuse = node["reason"].text();
+    } else {
+      value.fail(
+          fmt::format("give the reason, as in `{}: too large until the layers are split`", key));
+    }
+  }
+}
+
+void apply_overrides(const Yaml& node, const Matrix& matrix, std::vector<Case>& cases) {
+  for (const Yaml& item : node.items()) {
+    item.allow_keys({"when", "expect", "capacity", "skip", "xfail", "reason"});
+    const auto expectations = read_expectations(item["expect"], cases.front());
+    for (const std::size_t row : matrix.select(item.required("when"))) {
+      override_expectations(cases[row].expectations, expectations);
+      if (item["capacity"]) cases[row].capacity = read_capacity(item["capacity"], cases[row]);
+      read_excuses(item, cases[row]);
+    }
+  }
+}
+
+// Pairs cases whose other parameters are equal.
+std::vector<Comparison::Pair> pair_cases(const Yaml& item, const Matrix& matrix,
+                                         const std::vector<Case>& cases) {
+  const Yaml smaller = item.required("smaller");
+  const Yaml larger = item.required("larger");
+  const auto others = [&](std::size_t row) {
+    Settings rest = matrix.rows()[row];
+    std::erase_if(rest,
+                  [&](const auto& entry) { return smaller[entry.first] || larger[entry.first]; });
+    return rest;
+  };
+  std::multimap<Settings, std::size_t> partners;
+  for (const std::size_t row : matrix.select(larger)) partners.emplace(others(row), row);
+  std::vector<Comparison::Pair> pairs;
+  for (const std::size_t row : matrix.select(smaller)) {
+    for (auto [at, end] = partners.equal_range(others(row)); at != end; ++at) {
+      if (at->second == row)
+        item.fail(fmt::format("this compares {} with itself", cases[row].name));
+      pairs.push_back({cases[row].name, cases[at->second].name});
+      if (pairs.size() > most_cases_in_a_file)
+        item.fail("this makes more pairs than the limit on cases");
+    }
+  }
+  if (pairs.empty()) {
+    item.fail("no two cases differ in these parameters alone; name every parameter that differs");
+  }
+  return pairs;
+}
+
+Case read_comparison(const Yaml& item, const Matrix& matrix, const std::vector<Case>& cases) {
+  item.allow_keys({"name", "metric", "smaller", "larger", "by", "skip", "xfail", "reason"});
+  Case result;
+  result.suite = cases.front().suite;
+  result.name = result.suite->name + "/" + item.required("name").text();
+  result.line = item.line();
+  Comparison& comparison = result.comparison.emplace();
+  comparison.metric = read_metric_name(item.required("metric"), cases.front());
+  comparison.pairs = pair_cases(item, matrix, cases);
+  if (const Yaml by = item["by"]) {
+    comparison.by =
+        by.read([&](auto& text) { return parse_margin(text, unit_of(comparison.metric)); });
+  }
+  read_excuses(item, result);
+  return result;
+}
+
+std::vector<Case> read_cases(const Yaml& root, const std::filesystem::path& file) {
+  check_top_level(root);
+  const auto suite = std::make_shared<Suite>(read_shared(root, file));
+  const Matrix matrix(root["matrix"]);
+  for (const char* key : {"build", "report", "select", "debug"}) {
+    warn_of_near_misses(root[key], matrix.parameters(), *suite);
+  }
+
+  std::set<std::string> names;
+  const auto claim_name = [&](const Case& each, const Yaml& where) {
+    check_name(each.name, where);
+    if (!names.insert(each.name).second)
+      where.fail(fmt::format("two cases are named {}", each.name));
+  };
+  std::vector<Case> cases;
+  for (const Settings& parameters : matrix.rows()) {
+    Case& each = cases.emplace_back();
+    each.suite = suite;
+    each.name = case_name(suite->name, parameters);
+    each.parameters = parameters;
+    claim_name(each, root["matrix"]);
+    if (const Yaml value = root["capacity"]) each.capacity = read_capacity(value, each);
+    if (const Yaml value = root["stages"]) each.stages = read_stages(value, each);
+    if (const Yaml value = root["performance"]) each.performance = read_performance(value, each);
+    each.expectations =
+        cases.size() == 1 ? read_expectations(root["expect"], each) : cases.front().expectations;
+    read_excuses(root, each);
+  }
+  apply_overrides(root["overrides"], matrix, cases);
+  for (const Yaml& item : root["compare"].items()) {
+    cases.push_back(read_comparison(item, matrix, cases));
+    claim_name(cases.back(), item);
+  }
+  const auto expects = [](const Case& each) {
+    return each.comparison || !each.expectations.empty();
+  };
+  if (std::none_of(cases.begin(), cases.end(), expects)) {
+    suite->warnings.push_back(
+        fmt::format("{}: this file expects nothing, so its cases pass whenever they build and fit",
+                    file.string()));
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::vector<Case> load_suite(const std::filesystem::path& file) {
+  return read_cases(Yaml::load(file, {}), file);
+}
+
+std::vector<Case> parse_suite(std::string_view bytes, const std::filesystem::path& file) {
+  return read_cases(Yaml::parse(bytes, file.string(), {}), file);
+}
+
+}  // namespace headroom
