@@ -5,7 +5,8 @@ project(Headroom VERSION 0.1.0 LANGUAGES CXX
 option(HEADROOM_BUILD_TESTS "Build Headroom's own tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEADROOM_INSTALL "Install and package Headroom" ${PROJECT_IS_TOP_LEVEL})
 option(HEADROOM_WERROR "Treat compiler warnings as errors" OFF)
-option(HEADROOM_UNITY "Compile sources in batches, which makes a clean build much faster" ON)
+set(HEADROOM_UNITY_BATCH 12 CACHE STRING
+    "Sources to compile together. Batches make a clean build much faster; 1 suits editing")
 option(HEADROOM_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 set(HEADROOM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -23,4 +24,8 @@ add_subdirectory(harness)
 include(harness/cmake/HeadroomAddTests.cmake)
 if(HEADROOM_INSTALL)
   include(harness/cmake/Install.cmake)
+endif()
+if(HEADROOM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
 endif()

@@ -37,16 +37,15 @@ class CrossingFinder {
       if (flow_.values[value].from_constants) continue;
       for (const Id reader : flow_.values[value].readers) inputs_of_[reader].push_back(value);
     }
-    std::vector<std::string> scopes;
-    for (const auto& [step, names] : flow_.fused_scopes) {
-      scopes.insert(scopes.end(), names.begin(), names.end());
-    }
-    const std::vector<Id> named = layers_named(scopes, *model.layers, model.rules);
-    auto layer = named.begin();
-    for (const auto& [step, names] : flow_.fused_scopes) {
-      for (const auto end = layer + std::ssize(names); layer != end; ++layer) {
-        if (*layer == no_id) continue;
-        fused_[step] = {std::min(fused_[step].first, *layer), std::max(fused_[step].last, *layer)};
+    std::map<std::string, Id> index;
+    for (Id layer = 0; layer < layers_; ++layer) index[model.layers->names[layer]] = layer;
+    const std::vector<std::string> named = layers_named(all_fused_scopes(flow_), model.rules);
+    auto name = named.begin();
+    for (const auto& [step, scopes] : flow_.fused_scopes) {
+      for (const auto end = name + std::ssize(scopes); name != end; ++name) {
+        if (!index.contains(*name)) continue;
+        fused_[step] = {std::min(fused_[step].first, index[*name]),
+                        std::max(fused_[step].last, index[*name])};
       }
     }
   }
@@ -123,6 +122,13 @@ class CrossingFinder {
 };
 
 }  // namespace
+
+std::vector<std::string> all_fused_scopes(const Dataflow& flow) {
+  std::vector<std::string> scopes;
+  for (const auto& [step, names] : flow.fused_scopes)
+    scopes.insert(scopes.end(), names.begin(), names.end());
+  return scopes;
+}
 
 std::vector<std::vector<Crossing>> find_crossings(const Model& model, const Placement& placement) {
   return CrossingFinder(model, placement).find();

@@ -17,6 +17,9 @@ struct Crossing {
   std::vector<Id> values;  // Of the Dataflow.
 };
 
+// Step after step.
+std::vector<std::string> all_fused_scopes(const Dataflow& flow);
+
 // By cut. Cut n lies before layer n, so the first and the last are empty.
 std::vector<std::vector<Crossing>> find_crossings(const Model& model, const Placement& placement);
 

@@ -1,6 +1,7 @@
 #include "checks/heap_layout.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 namespace headroom {
@@ -11,7 +12,10 @@ bool takes_over(const Tenant& earlier, const Tenant& later) {
                                                   earlier.value) != later.overwrites.end();
 }
 
-bool overlap(const Tenant& a, const Tenant& b) { return a.first <= b.last && b.first <= a.last; }
+template <typename Life>
+bool overlap(const Life& a, const Life& b) {
+  return a.first <= b.last && b.first <= a.last;
+}
 
 // Returns the temporaries that found no host.
 std::vector<Tenant> fill_hosts(HeapProblem& problem) {
@@ -36,34 +40,55 @@ std::vector<Tenant> fill_hosts(HeapProblem& problem) {
   return homeless;
 }
 
-// A chain of arrays that each overwrite the one before is one block.
-std::vector<Tenant> join_blocks(std::vector<Tenant> tenants) {
+// A chain of arrays that each overwrite the one before. Its times count the heap's events, every
+// allocation and release, since that is how the compiler measures a life.
+struct HeapBlock {
+  Id value = no_id;  // Of the first array.
+  Bytes bytes = 0;
+  Id first = 0;
+  Id first_released = 0;
+  Id last = 0;
+};
+
+std::vector<HeapBlock> join_blocks(std::vector<Tenant> tenants) {
   std::stable_sort(tenants.begin(), tenants.end(),
                    [](const Tenant& a, const Tenant& b) { return a.first < b.first; });
-  std::vector<Tenant> blocks;
-  std::unordered_map<Id, std::size_t> block_ending_in;
+  std::vector<HeapBlock> blocks;
+  std::set<std::pair<Id, Id>> releases;  // A step, and a value.
+  std::unordered_map<Id, std::size_t> block_of;
+  Id now = 0;
+  const auto release = [&](std::pair<Id, Id> entry) {
+    HeapBlock& block = blocks[block_of[entry.second]];
+    block.last = now++;
+    if (block.value == entry.second) block.first_released = block.last;
+    releases.erase(entry);
+  };
   for (const Tenant& tenant : tenants) {
-    std::size_t block = blocks.size();
-    for (const Id value : tenant.overwrites) {
-      const auto found = block_ending_in.find(value);
-      if (found == block_ending_in.end() || blocks[found->second].last != tenant.first) continue;
-      block = found->second;
-      block_ending_in.erase(found);
-      break;
+    while (!releases.empty() && releases.begin()->first < tenant.first) release(*releases.begin());
+    const auto taken =
+        std::find_if(tenant.overwrites.begin(), tenant.overwrites.end(), [&](Id value) {
+          return releases.contains({tenant.first, value});
+        });
+    const std::size_t block = taken == tenant.overwrites.end() ? blocks.size() : block_of[*taken];
+    if (block == blocks.size()) {
+      blocks.push_back({tenant.value, 0, now});
+    } else {
+      release({tenant.first, *taken});
     }
-    if (block == blocks.size()) blocks.push_back(tenant);
-    blocks[block].last = tenant.last;
     blocks[block].bytes = std::max(blocks[block].bytes, tenant.bytes);
-    block_ending_in[tenant.value] = block;
+    block_of[tenant.value] = block;
+    releases.emplace(tenant.last, tenant.value);
+    ++now;
   }
+  while (!releases.empty()) release(*releases.begin());
   return blocks;
 }
 
 // Places each block, in order, in the smallest gap that holds it.
-Bytes best_fit(const std::vector<Tenant>& blocks, Bytes alignment) {
-  std::vector<std::pair<Bytes, const Tenant*>> placed;  // By offset.
+Bytes best_fit(const std::vector<HeapBlock>& blocks, Bytes alignment) {
+  std::vector<std::pair<Bytes, const HeapBlock*>> placed;  // By offset.
   Bytes top = 0;
-  for (const Tenant& block : blocks) {
+  for (const HeapBlock& block : blocks) {
     Bytes free_from = 0;
     std::optional<std::pair<Bytes, Bytes>> best;  // A gap's size and offset.
     for (const auto& [offset, other] : placed) {
@@ -85,18 +110,18 @@ Bytes best_fit(const std::vector<Tenant>& blocks, Bytes alignment) {
 }  // namespace
 
 Bytes heap_size(HeapProblem problem, Bytes alignment) {
-  std::vector<Tenant> blocks = join_blocks(fill_hosts(problem));
+  std::vector<HeapBlock> blocks = join_blocks(fill_hosts(problem));
   const auto packed_by = [&](auto key) {
-    std::sort(blocks.begin(), blocks.end(), [&](const Tenant& a, const Tenant& b) {
+    std::sort(blocks.begin(), blocks.end(), [&](const HeapBlock& a, const HeapBlock& b) {
       return std::pair(key(b), a.value) < std::pair(key(a), b.value);
     });
     return best_fit(blocks, alignment);
   };
   // The compiler tries the largest first and the longest-lived first, and keeps the better.
   const Bytes by_size =
-      packed_by([](const Tenant& t) { return std::pair(t.bytes, t.last - t.first); });
+      packed_by([](const HeapBlock& t) { return std::pair(t.bytes, t.first_released - t.first); });
   const Bytes by_life =
-      packed_by([](const Tenant& t) { return std::pair(t.last - t.first, t.bytes); });
+      packed_by([](const HeapBlock& t) { return std::pair(t.last - t.first, t.bytes); });
   return std::min(by_size, by_life);
 }
 

@@ -188,17 +188,13 @@ Layers detect_layers(const Programs& programs, const Operations& operations,
   return layers;
 }
 
-std::vector<Id> layers_named(const std::vector<std::string>& scopes, const Layers& layers,
-                             const LayerRules& rules) {
+std::vector<std::string> layers_named(const std::vector<std::string>& scopes,
+                                      const LayerRules& rules) {
   LayerPattern pattern(rules.pattern);
-  std::vector<Id> indices;
-  for (const std::string& scope : scopes) {
-    const auto found =
-        std::find(layers.names.begin(), layers.names.end(), pattern.find(scope + "/"));
-    indices.push_back(found == layers.names.end() ? no_id
-                                                  : static_cast<Id>(found - layers.names.begin()));
-  }
-  return indices;
+  std::vector<std::string> names;
+  names.reserve(scopes.size());
+  for (const std::string& scope : scopes) names.push_back(pattern.find(scope + "/"));
+  return names;
 }
 
 bool naturally_before(std::string_view a, std::string_view b) {

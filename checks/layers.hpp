@@ -31,9 +31,9 @@ struct Layers {
 Layers detect_layers(const Programs& programs, const Operations& operations,
                      const LayerRules& rules);
 
-// The index in `layers` of the layer that each of `scopes` names, or `no_id`.
-std::vector<Id> layers_named(const std::vector<std::string>& scopes, const Layers& layers,
-                             const LayerRules& rules);
+// The layer that each of `scopes` names, or "".
+std::vector<std::string> layers_named(const std::vector<std::string>& scopes,
+                                      const LayerRules& rules);
 
 // "layer2" before "layer10".
 bool naturally_before(std::string_view a, std::string_view b);

@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
+#include "checks/boundaries.hpp"
 #include "checks/partition.hpp"
 
 namespace headroom {
@@ -40,6 +42,23 @@ std::vector<Forecast> fewest_that_fit(Partitioner& partitioner, Id layers, Bytes
     if (auto split = partitioner.best_within(stages, fullest(singles))) return *split;
   }
   return singles;
+}
+
+// A library call may take in several layers whole, and keeps its own memory out of the report.
+void warn_of_swallowed_layers(const Model& model, Split& split) {
+  const Dataflow* flow = model.report.dataflow.if_present();
+  if (flow == nullptr) return;
+  std::vector<std::string> names = layers_named(all_fused_scopes(*flow), model.rules);
+  std::erase_if(names, [&](const std::string& name) {
+    return name.empty() ||
+           std::find(split.layers.begin(), split.layers.end(), name) != split.layers.end();
+  });
+  if (names.empty()) return;
+  split.warnings.push_back(
+      fmt::format("the compiler fused these layers into another's kernel, so no stage lists them, "
+                  "and the forecast "
+                  "of the one that holds them is not reliable: {}",
+                  fmt::join(std::set(names.begin(), names.end()), ", ")));
 }
 
 Forecast layer_to_blame(Partitioner& partitioner, const std::vector<Forecast>& stages) {
@@ -97,6 +116,7 @@ Split split_model(const Model& model, const SplitRequest& request) {
         "the report spans several devices; forecasts assume that it was compiled for one");
   }
 
+  warn_of_swallowed_layers(model, split);
   const Placement placement = place_operations(model, request.layer_operations_only);
   split.outsiders = placement.outsiders;
   const auto forecaster = make_forecaster(model, placement);

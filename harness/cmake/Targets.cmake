@@ -6,8 +6,8 @@ function(headroom_configure_target target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF
-    UNITY_BUILD ${HEADROOM_UNITY}
-    UNITY_BUILD_BATCH_SIZE 12)
+    UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE ${HEADROOM_UNITY_BATCH})
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
     # GCC 12 sees overlap in `"text" + std::string()` (its bug 105329).
     target_compile_options(${target} PRIVATE -Wno-restrict)

@@ -62,7 +62,8 @@ bool is_elementwise(std::string_view opcode) {
 // operand goes only into the same element of the result.
 bool may_overwrite(const Module& module, const Instruction& user, std::size_t operand) {
   if (module.instructions[user.operands[operand]].shape != user.shape) return false;
-  if (user.opcode != "fusion") return is_elementwise(user.opcode);
+  // A copy is there to keep two values apart.
+  if (user.opcode != "fusion") return user.opcode != "copy" && is_elementwise(user.opcode);
   if (user.fusion_kind != "kLoop" || user.called.empty()) return false;
   const Computation& fused = module.computations[user.called.front()];
   std::vector<bool> depends(fused.end - fused.first, false);

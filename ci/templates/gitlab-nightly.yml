@@ -1,0 +1,27 @@
+# Include from .gitlab-ci.yml, and add a pipeline schedule. Set the variable HEADROOM_DEB to the URL
+# of a Headroom package, and replace the line that installs your models' own requirements.
+headroom-nightly:
+  image: python:3.12-bookworm
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  # Each run takes the history from the one before it.
+  resource_group: headroom-nightly
+  # With several runners, the cache must be a distributed one. The artefacts have a copy.
+  cache:
+    key: headroom-history-$CI_COMMIT_REF_SLUG
+    paths: [history.db]
+    when: always
+  before_script:
+    - curl --fail --location --output /tmp/headroom.deb "$HEADROOM_DEB"
+    - apt-get update && apt-get install -y /tmp/headroom.deb
+    - pip install -r requirements.txt
+  script:
+    - status=0
+    - headroom run expectations --out results --keep failed --history history.db || status=$?
+    - headroom history history.db --last 90 --fail-on-drift 5% --html results/history.html || status=$?
+    - exit "$status"
+  artifacts:
+    when: always
+    paths: [results/, history.db]
+    reports:
+      junit: results/junit.xml

@@ -1,0 +1,32 @@
+"""Runs the benchmarks that the arguments name, or all. Exits 1 if a target is missed."""
+
+import sys
+
+import many_cases
+import poplar_scale
+import xla_models
+from timing import WORK
+
+BENCHMARKS = {
+    "poplar": poplar_scale.against_a_scan,
+    "scaling": poplar_scale.scaling,
+    "stages": xla_models.against_greedy,
+    "cases": many_cases.against_lit,
+    "xla": xla_models.against_xprof,
+}
+
+
+def main() -> int:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(f"the benchmarks are: {', '.join(BENCHMARKS)}")
+    WORK.mkdir(parents=True, exist_ok=True)
+    targets_met = []
+    for name in names:
+        print(name, flush=True)
+        targets_met += BENCHMARKS[name]()
+    return 0 if all(targets_met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

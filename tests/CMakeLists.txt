@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED CONFIG)
+include(GoogleTest)
+
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(headroom_unit_tests ${unit_tests} fixtures/made_up_report.cpp)
+headroom_configure_target(headroom_unit_tests)
+target_compile_options(headroom_unit_tests PRIVATE -O0)
+target_link_libraries(headroom_unit_tests PRIVATE headroom_harness GTest::gmock_main)
+gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
+
+if(HEADROOM_FUZZ)
+  add_executable(headroom_fuzz fuzz/target.cpp)
+  headroom_configure_target(headroom_fuzz)
+  target_link_options(headroom_fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(headroom_fuzz PRIVATE headroom_harness)
+endif()
+
+# The tests that drive the real program are in Python: one ctest test for each file.
+set(venv ${Headroom_SOURCE_DIR}/.venv)
+set(environment "PATH=${venv}/bin:$ENV{PATH}" "HEADROOM=$<TARGET_FILE:headroom>")
+# These need what `scripts/setup --all` installs, or take minutes.
+set(thorough "test_(slurm|browser|package|old_jax|forecasts)")
+file(GLOB_RECURSE program_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(file IN LISTS program_tests)
+  add_test(NAME ${file} COMMAND ${venv}/bin/python -m pytest ${file}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${file} PROPERTIES
+    ENVIRONMENT "${environment}" LABELS program SKIP_RETURN_CODE 77 TIMEOUT 1200)
+  if(file MATCHES ${thorough})
+    set_tests_properties(${file} PROPERTIES LABELS thorough COST 100)
+  endif()
+endforeach()
+
+headroom_add_tests(${Headroom_SOURCE_DIR}/expectations PREFIX examples/ ENVIRONMENT ${environment})

@@ -1,0 +1,79 @@
+// The libFuzzer targets. HEADROOM_FUZZ_TARGET chooses one. Bad input must end in an
+// Error; any other exception, and anything that a sanitizer sees, is a fault.
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "checks/measure.hpp"
+#include "checks/split.hpp"
+#include "harness/authoring/import.hpp"
+#include "harness/judge/baseline.hpp"
+#include "harness/output/sources.hpp"
+#include "harness/page/figures.hpp"
+#include "harness/suite/suite_file.hpp"
+#include "reports/poplar/debug_contexts.hpp"
+#include "reports/xla/object_code.hpp"
+
+namespace headroom {
+namespace {
+
+std::filesystem::path as_file(std::string_view bytes, const char* name) {
+  static const auto folder =
+      std::filesystem::temp_directory_path() / fmt::format("headroom-fuzz-{}", getpid());
+  create_directories(folder);
+  std::ofstream(folder / name, std::ios::binary) << bytes;
+  return folder / name;
+}
+
+// Everything that a run or a split does with a report.
+void analyse(const std::filesystem::path& file, const char* debug) {
+  ReportRequest request{file, nullptr, "", std::nullopt};
+  if (debug != nullptr) request.debug = debug;
+  const Report report = open_report(request).report;
+  const Model model(report);
+  measure(model, std::nullopt);
+  const SourceNamer source = source_namer("/");
+  report_figures(model, take_snapshot(model, source), std::nullopt, source, nullptr);
+  SplitRequest split;
+  split.devices = 2;
+  split_model(model, split);
+}
+
+void fuzz(std::string_view target, std::string_view bytes) {
+  if (target == "suite") {
+    const auto file = as_file(bytes, "a.yaml");
+    // How it starts chooses among the three readers of YAML.
+    if (bytes.starts_with("# Written")) {
+      baseline_text(load_baseline(file));
+    } else if (bytes.starts_with("---")) {
+      import_benchmarks(file, "out", true);
+    } else {
+      load_suite(file);
+    }
+  } else if (target == "xla") {
+    analyse(as_file(bytes, "a.pb"), nullptr);
+  } else if (target == "elf") {
+    xla::ObjectCode code;
+    xla::add_object_file(bytes, code);
+  } else if (target == "profile") {
+    analyse(as_file(bytes, "profile.pop"), std::getenv("HEADROOM_FUZZ_DEBUG_FILE"));
+  } else {
+    const poplar::DebugContexts contexts(as_file(bytes, "debug.cbor"));
+    for (Id context = 0; context < contexts.size(); ++context) contexts.read(context);
+  }
+}
+
+}  // namespace
+}  // namespace headroom
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const char* const target = std::getenv("HEADROOM_FUZZ_TARGET");
+  try {
+    headroom::fuzz(target == nullptr ? "suite" : target, {data, size});
+  } catch (const headroom::Error&) {
+    return 0;
+  }
+  return 0;
+}

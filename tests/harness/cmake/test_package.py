@@ -1,0 +1,59 @@
+"""A small CMake project outside the checkout, given Headroom in each way that it ships."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from driving import MODELS, PROGRAM, ROOT, needs
+
+
+def run(*command, **more):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **more).stdout
+
+
+@pytest.fixture
+def project(headroom):
+    headroom.write("project/suite/bert.yaml", f"""
+compiler: xla
+build: {{command: python {MODELS}/bert.py --last 0, env: {{JAX_PLATFORMS: cpu}}}}
+expect: {{memory.allocated: 20 MiB}}
+""")
+
+    def build_and_test(getting_headroom, *options):
+        lines = f"cmake_minimum_required(VERSION 3.22)\nproject(Models NONE)\n{getting_headroom}\nheadroom_add_tests(suite)\n"
+        source = headroom.write("project/CMakeLists.txt", lines).parent
+        run("cmake", "-S", source, "-B", source / "build", "-GNinja", *options)
+        run("cmake", "--build", source / "build", "-j2")
+        assert "0 tests failed out of 1" in run("ctest", "--test-dir", source / "build")
+        return source / "build"
+
+    return build_and_test
+
+
+def test_from_an_installation(headroom, project):
+    run("cmake", "--install", PROGRAM.parent, "--prefix", headroom.folder / "prefix")
+    build = project("find_package(Headroom 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/prefix")
+    assert "prefix/bin/headroom" in run("ctest", "--test-dir", build, "-NV")
+
+
+def test_from_the_debian_package(headroom, project):
+    needs(shutil.which("dpkg-shlibdeps"), "dpkg-dev, from scripts/setup --all")
+    run("cpack", "-B", headroom.folder, cwd=PROGRAM.parent)
+    (package,) = headroom.folder.glob("headroom_*.deb")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    for library in ("libc6", "libcbor", "libfmt", "libpugixml", "libre2", "libsqlite3", "libyaml-cpp"):
+        assert library in depends
+    run("dpkg-deb", "--extract", package, headroom.folder / "root")
+    build = project("find_package(Headroom REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/root/usr")
+    assert "root/usr/bin/headroom" in run("ctest", "--test-dir", build, "-NV")
+
+
+def test_from_a_git_url_without_our_tests(project):
+    needs((ROOT / ".git").exists(), "a git checkout")
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    build = project(f"""include(FetchContent)
+FetchContent_Declare(Headroom GIT_REPOSITORY {ROOT.as_uri()} GIT_TAG {commit})
+FetchContent_MakeAvailable(Headroom)""")
+    assert not list(build.rglob("headroom_unit_tests*"))
+    assert os.access(build / "_deps/headroom-build/headroom", os.X_OK)

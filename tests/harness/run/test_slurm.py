@@ -1,0 +1,141 @@
+"""A real one-node Slurm cluster, on the loopback interface."""
+
+import getpass
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from driving import MODELS, is_running, needs, wait_until
+
+SBIN = f"{os.environ['PATH']}:/usr/sbin"
+ON_SLURM = ["--executor", "slurm"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def tool(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def queue(*more):
+    return tool("squeue", "--noheader", "--format=%i", *more).split()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    munged, slurmctld, slurmd = (needs(shutil.which(name, path=SBIN), "Slurm, from scripts/setup --all") for name in ("munged", "slurmctld", "slurmd"))
+    host, user = socket.gethostname().split(".")[0], getpass.getuser()
+    # The daemons listen on the address that the host's name has.
+    needs(socket.gethostbyname(host).startswith("127."), "a host name that resolves to loopback")
+    with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
+        folder = Path(name)
+        folder.chmod(0o755)
+        (folder / "key").touch(0o600)
+        (folder / "key").write_bytes(os.urandom(128))
+        address = socket.gethostbyname(host)
+        settings = {
+            "ClusterName": "test",
+            "SlurmctldHost": f"{host}({address})",
+            "SlurmctldPort": free_port(),
+            "SlurmdPort": free_port(),
+            "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
+            "AuthInfo": f"socket={folder}/munge.sock",
+            "SlurmUser": user,
+            "SlurmdUser": user,
+            "StateSaveLocation": folder / "state",
+            "SlurmdSpoolDir": folder / "spool",
+            "SlurmctldPidFile": folder / "controller.pid",
+            "SlurmdPidFile": folder / "node.pid",
+            "ProctrackType": "proctrack/linuxproc",
+            "TaskPlugin": "task/none",
+            "MpiDefault": "none",
+            "SelectType": "select/cons_tres",
+            "SelectTypeParameters": "CR_CPU",
+            "SchedulerParameters": "batch_sched_delay=0,sched_interval=1",
+            "SlurmdParameters": "config_overrides",
+            "NodeName": f"n1 NodeHostname={host} NodeAddr={address} CPUs=2",
+            "PartitionName": "p Nodes=n1 Default=YES State=UP",
+        }
+        (folder / "slurm.conf").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        files = [f"--{kind}-file={folder}/{kind}" for kind in ("key", "pid", "seed")]
+        daemons = [subprocess.Popen([munged, "-F", "--force", f"--socket={folder}/munge.sock", *files])]
+        try:
+            wait_until((folder / "munge.sock").exists)
+            daemons += [subprocess.Popen([slurmctld, "-D"]), subprocess.Popen([slurmd, "-D", "-N", "n1"])]
+            wait_until(lambda: tool("sinfo", "--noheader", "--format=%t") == "idle")
+            yield
+        finally:
+            for daemon in reversed(daemons):
+                daemon.terminate()
+                daemon.wait(timeout=60)
+
+
+def started(headroom):
+    pid = headroom.folder / "pid"
+    return wait_until(lambda: pid.exists() and pid.read_text().strip())
+
+
+def test_a_node_gives_the_same_metrics_as_a_local_run(headroom):
+    name = """name: "it's $(touch pwned) %j `x`" """
+    headroom.write("a b.yaml", f"""
+{name}
+compiler: xla
+build: {{command: 'python {MODELS}/bert.py --last {{last}}', env: {{JAX_PLATFORMS: cpu}}}}
+matrix: {{last: [0, 1]}}
+slurm: {{partition: p, cpus: 1, time: 10m}}
+expect: {{memory.allocated: 20 MiB}}
+compare: [{{name: c, metric: memory.allocated, smaller: {{last: 0}}, larger: {{last: 1}}}}]
+""")
+    outcomes = []
+    for out, more in [("here", []), ("on slurm %j", ON_SLURM)]:
+        headroom("run", "a b.yaml", "--out", out, "-j2", *more, status=1)
+        outcomes.append([
+            (case["status"], {k: v for k, v in case["metrics"].items() if not k.startswith("build.")})
+            for case in headroom.results(out).values()
+        ])
+    assert outcomes[0] == outcomes[1]
+    assert [status for status, _ in outcomes[1]] == ["pass", "fail", "pass"]
+    assert not (headroom.folder / "pwned").exists()
+
+
+def test_a_timeout_counts_the_build_and_not_the_queue(headroom):
+    headroom.shell_case("a", "test -n $SLURM_JOB_ID && sleep {s}", "matrix: {s: [0, 600]}", build="timeout: 3s")
+    headroom("run", "a.yaml", *ON_SLURM, "--sbatch-arg=--begin=now+5", status=3)
+    assert headroom.statuses() == {"a/s=0": "pass", "a/s=600": "timeout"}
+
+
+def test_jobs_in_flight_are_limited(headroom):
+    headroom.shell_case("a", "echo jobs=$(squeue --noheader --states=PD,R | wc -l) cpus=$SLURM_CPUS_PER_TASK",
+                        "matrix: {n: [1, 2, 3]}\nmeasure: {jobs: 'jobs=(.)', cpus: 'cpus=(.)'}\nexpect: {log.jobs: 1, log.cpus: {equals: 2}}")
+    headroom("run", "a.yaml", *ON_SLURM, "-j1", "--cpus", 2, "--partition", "p")
+
+
+def test_a_job_that_slurm_kills_or_refuses_is_an_error(headroom):
+    headroom.shell_case("a", "true")
+    headroom("run", "a.yaml")
+    headroom.shell_case("a", "echo $$ > pid; exec sleep 600")
+    with headroom.start("run", "a.yaml", *ON_SLURM) as run:
+        started(headroom)
+        tool("scancel", *queue())
+        output = run.communicate(timeout=120)[0]
+    assert run.returncode == 3 and "Slurm killed job" in output and "CANCELLED" in output
+    assert "sbatch did not take the job" in headroom("run", "a.yaml", *ON_SLURM, "--partition", "none", status=3)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_its_jobs_end_with_it(headroom, number):
+    headroom.shell_case("a", "echo $$ > pid; exec sleep 600", "matrix: {n: [1, 2, 3]}\nslurm: {cpus: 2}")
+    with headroom.start("run", "a.yaml", *ON_SLURM) as run:
+        pid = started(headroom)
+        run.send_signal(number)
+        run.communicate(timeout=120)
+    wait_until(lambda: not queue() and not is_running(pid))
