@@ -46,8 +46,8 @@ void UsageScanner::scan_code(const Work& work, Id shared_with) {
 
 void UsageScanner::scan_variables(const Work& work, Id only_tile) {
   work.variables.for_each_id([&](Id id) {
+    if (only_tile != no_id && !is_on_tile_[id]) return;
     const Id tile = variables_.tile[id];
-    if (only_tile != no_id && tile != only_tile) return;
     const Id earlier = std::exchange(variable_seen_[id], group_);
     if (earlier == group_) return;
     const Lifetime::Kind kind = kind_of_[variables_.lifetime[id]];
@@ -60,6 +60,12 @@ void UsageScanner::scan_variables(const Work& work, Id only_tile) {
 
 Usage UsageScanner::scan(std::span<const Id> steps, Id only_tile) {
   ++group_;
+  if (only_tile != no_id && std::exchange(marked_tile_, only_tile) != only_tile) {
+    is_on_tile_.assign(variables_.size(), false);
+    for (Id id = 0; id < variables_.size(); ++id) {
+      if (variables_.tile[id] == only_tile) is_on_tile_[id] = true;
+    }
+  }
   for (const Id step : steps) {
     const Id index = programs_.steps[step].program;
     const Program& program = programs_.programs[index];

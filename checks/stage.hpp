@@ -56,6 +56,9 @@ class UsageScanner {
   Id tiles_;
   Id group_ = 0;  // Counts from 1.
   std::vector<Lifetime::Kind> kind_of_;
+  // One bit a variable stays in the cache, where the column of tiles does not.
+  Id marked_tile_ = no_id;
+  std::vector<bool> is_on_tile_;
   // The latest group to have used each.
   std::vector<Id> program_seen_;
   std::vector<Id> work_seen_;

@@ -8,11 +8,15 @@
 
 namespace headroom {
 
+// Kept out of line, so that the checks around it cost a comparison each.
+[[noreturn, gnu::noinline]] inline void refuse_number(std::int64_t value, std::int64_t most,
+                                                      std::string_view what) {
+  throw DecodeError("{} is {}, outside the range 0 to {}", what, value, most);
+}
+
 // Returns `value`, a number from a report, once it is known to lie in [0, most].
 inline std::int64_t at_most(std::int64_t value, std::int64_t most, std::string_view what) {
-  if (value < 0 || value > most) [[unlikely]] {
-    throw DecodeError("{} is {}, outside the range 0 to {}", what, value, most);
-  }
+  if (value < 0 || value > most) refuse_number(value, most, what);
   return value;
 }
 
@@ -25,9 +29,7 @@ inline std::uint32_t index_below(std::int64_t value, std::size_t count, std::str
 // of them can overflow.
 inline std::int64_t add_bytes(std::int64_t& sum, std::int64_t bytes, std::string_view what) {
   sum += at_most(bytes, limits::bytes, what);
-  if (sum > limits::bytes) [[unlikely]] {
-    throw DecodeError("{} brings the total above the limit of 1 PiB", what);
-  }
+  at_most(sum, limits::bytes, "a sum of sizes");
   return bytes;
 }
 

@@ -25,17 +25,20 @@ std::vector<std::int64_t> read_varints(std::string_view bytes) {
 
 PackedList PackedList::of(std::span<const std::int64_t> values) {
   PackedList list;
-  for (auto run = values.begin(); run != values.end();) {
-    const auto end = std::find_if(run, values.end(), [&](auto value) { return value != *run; });
-    append_varint(list.coded_, (end - run) * 2);
+  for (auto at = values.begin(); at != values.end();) {
+    const auto run = std::adjacent_find(at, values.end());
+    if (run != at) append_varint(list.coded_, (run - at) * 2 + 1);
+    for (; at != run; ++at) append_varint(list.coded_, *at);
+    if (run == values.end()) break;
+    at = std::find_if(run, values.end(), [&](auto value) { return value != *run; });
+    append_varint(list.coded_, (at - run) * 2);
     append_varint(list.coded_, *run);
-    run = end;
   }
   return list;
 }
 
 PackedList PackedList::of_ids(std::vector<std::uint32_t> ids) {
-  std::sort(ids.begin(), ids.end());
+  std::stable_sort(ids.begin(), ids.end());  // It is the faster on sorted stretches.
   std::vector<std::int64_t> differences(ids.begin(), std::unique(ids.begin(), ids.end()));
   std::adjacent_difference(differences.begin(), differences.end(), differences.begin());
   return of(differences);

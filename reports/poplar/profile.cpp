@@ -4,6 +4,7 @@
 
 #include "reports/checked.hpp"
 #include "reports/mapped_file.hpp"
+#include "reports/table_scan.hpp"
 
 namespace headroom::poplar {
 namespace {
@@ -32,17 +33,9 @@ std::int64_t check_container(const std::filesystem::path& path) {
   // SQLite would only notice a missing end on reaching it, which memory metrics never do.
   constexpr std::size_t header_size = 100;
   if (bytes.size() < header_size) throw DecodeError("it is cut off");
-  const auto big_endian = [&](std::size_t offset, std::size_t size) {
-    std::uint64_t value = 0;
-    for (const char byte : bytes.substr(offset, size)) {
-      value = value << 8 | static_cast<unsigned char>(byte);
-    }
-    return value;
-  };
-  const std::uint64_t page_size = big_endian(16, 2) == 1 ? 65536 : big_endian(16, 2);
-  const bool page_count_is_valid = big_endian(24, 4) == big_endian(92, 4);
-  if (const auto whole = page_size * big_endian(28, 4);
-      page_count_is_valid && bytes.size() < whole) {
+  const bool page_count_is_valid = bytes.substr(24, 4) == bytes.substr(92, 4);
+  const std::uint64_t whole = sqlite_page_size(bytes) * big_endian(bytes.substr(28, 4));
+  if (page_count_is_valid && bytes.size() < whole) {
     throw DecodeError("it is cut off after {} of {} bytes", bytes.size(), whole);
   }
   return std::ssize(bytes);

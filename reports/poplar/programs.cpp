@@ -5,6 +5,7 @@
 
 #include "reports/checked.hpp"
 #include "reports/poplar/summary.hpp"
+#include "reports/table_scan.hpp"
 
 namespace headroom::poplar {
 namespace {
@@ -186,15 +187,23 @@ class ProgramReader {
     for (const char* table : {"host_exchange_from_host", "host_exchange_to_host"}) {
       add_regions("StreamCopyMid", table, "stream_copy_mid_id", "regions_id");
     }
-    Statement row = database_.query("SELECT var_id FROM exchange_regions WHERE id = ?");
+    read_regions();
+  }
+
+  void read_regions() {
+    std::unordered_map<std::int64_t, std::vector<Id>> variables_in;
+    const TableScan scan(profile_.file(), database_, "exchange_regions", {"id", "var_id"});
+    scan.read(0, scan.pages(), [&](std::span<const std::int64_t> rows) {
+      std::vector<Id>* region = nullptr;
+      for (std::size_t at = 0; at < rows.size(); at += 2) {
+        if (at == 0 || rows[at] != rows[at - 2]) region = &variables_in[rows[at]];
+        region->push_back(index_below(rows[at + 1], variable_count_, "an exchange's variable"));
+      }
+    });
     for (const auto& [work, regions] : regions_of_work_) {
       std::vector<Id> variables;
       for (const std::int64_t region : regions) {
-        for (row.bind(region); row.next();) {
-          variables.push_back(
-              index_below(row.integer(0), variable_count_, "an exchange's variable"));
-        }
-        row.reset();
+        variables.insert(variables.end(), variables_in[region].begin(), variables_in[region].end());
       }
       result_.works[work].variables = PackedList::of_ids(std::move(variables));
     }

@@ -6,6 +6,7 @@
 #include "reports/checked.hpp"
 #include "reports/parallel.hpp"
 #include "reports/poplar/summary.hpp"
+#include "reports/table_scan.hpp"
 
 namespace headroom::poplar {
 namespace {
@@ -56,7 +57,7 @@ Id append_strings(const Profile& profile, const Database& database, std::string_
   return count;
 }
 
-// vars_info is the one huge table, so each core reads a range of its rows.
+// vars_info is the one huge table, so each core reads a range of its pages.
 void read_lowered(const Profile& profile, const Database& database, Variables& variables) {
   const auto model_names = static_cast<Id>(variables.names.size());
   const Id lowered_names =
@@ -73,31 +74,30 @@ void read_lowered(const Profile& profile, const Database& database, Variables& v
   variables.name.resize(count);
   variables.category.resize(count);
 
+  const TableScan scan(profile.file(), database, "vars_info",
+                       {"var_id", "equivalence_class", "tile", "size_bytes", "category",
+                        "unlowered_var_id", "name_base_id"});
+  const auto add = [&](std::span<const std::int64_t, 7> row, Bytes& sum) {
+    const Id id = index_below(row[0], count, "a variable's id");
+    const Id lifetime = index_below(row[1], variables.lifetimes.size(), "a variable's class");
+    if (lifetime == 0) return;
+    variables.lifetime[id] = lifetime;
+    variables.tile[id] = index_below(row[2], profile.target().tiles, "a variable's tile");
+    variables.bytes[id] = add_bytes(sum, row[3], "a variable's size");
+    variables.category[id] = static_cast<std::uint8_t>(
+        index_below(row[4], variables.categories.size(), "a variable's category"));
+    variables.name[id] =
+        row[5] != TableScan::null
+            ? index_below(row[5], model_names, "a variable's name")
+            : model_names + index_below(row[6], lowered_names, "a variable's name");
+  };
   std::mutex mutex;
   Bytes all_bytes = 0;
-  in_parallel(count, 100'000, [&](std::size_t first, std::size_t end) {
-    const Database connection = profile.open();
-    Statement row = connection.query(
-        "SELECT var_id, equivalence_class, tile, size_bytes, category, "
-        "ifnull(unlowered_var_id, -1 - name_base_id) AS name_base_id "
-        "FROM vars_info WHERE var_id >= ? AND var_id < ?");
-    row.bind(static_cast<std::int64_t>(first)).bind(static_cast<std::int64_t>(end));
+  in_parallel(scan.pages(), 1000, [&](std::size_t first, std::size_t end) {
     Bytes sum = 0;
-    while (row.next()) {
-      const std::size_t id = index_below(row.integer(0), end, "a variable's id");
-      if (id < first) throw DecodeError("vars_info is out of order");
-      const Id lifetime = index_below(row.integer(1), variables.lifetimes.size(), "a class");
-      if (lifetime == 0) continue;
-      variables.lifetime[id] = lifetime;
-      variables.tile[id] = index_below(row.integer(2), profile.target().tiles, "a variable's tile");
-      variables.bytes[id] = add_bytes(sum, row.integer(3), "a variable's size");
-      variables.category[id] = static_cast<std::uint8_t>(
-          index_below(row.integer(4), variables.categories.size(), "a variable's category"));
-      const std::int64_t name = row.integer(5);
-      variables.name[id] = name >= 0
-                               ? index_below(name, model_names, "a variable's name")
-                               : model_names + index_below(-1 - name, lowered_names, "a name");
-    }
+    scan.read(first, end, [&](std::span<const std::int64_t> rows) {
+      for (; !rows.empty(); rows = rows.subspan(7)) add(rows.first<7>(), sum);
+    });
     const std::lock_guard lock(mutex);
     add_bytes(all_bytes, sum, "the variables' size");
   });
