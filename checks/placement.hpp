@@ -21,7 +21,7 @@ struct Placement {
 };
 
 constexpr std::string_view placement_rule =
-    "An operation outside any layer goes with the layer that it takes most of its data from; "
+    "An operation outside any layer goes with the layer that it takes most of its data from;\n"
     "failing that, the one that it gives most to, shares most weights with, or follows.";
 
 Placement place_operations(const Model& model, bool layer_operations_only);

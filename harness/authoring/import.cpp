@@ -50,7 +50,8 @@ class BenchmarkImporter {
     body += fmt::format("tags: [nightly{}]\n", is_convergence_run ? ", convergence" : "");
     body += "compiler: none  # poplar adds memory metrics, but profiling changes the timings\n";
     const std::string variants = matrix();
-    body += build(source_folder, folder) + variants + measures();
+    body += build(source_folder, folder) + variants;
+    body += measures();
     warn_of_other_keys();
 
     std::string head =

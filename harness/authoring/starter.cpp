@@ -21,7 +21,7 @@ namespace {
 std::string directory_for(const StarterRequest& request) {
   const fs::path home = fs::absolute(folder_of(request.file)).lexically_normal();
   const bool is_for_here =
-      std::any_of(request.command.begin(), request.command.end(), [&](const fs::path word) {
+      std::any_of(request.command.begin(), request.command.end(), [&](const fs::path& word) {
         std::error_code ignored;
         return word.is_relative() && fs::exists(word, ignored) && !fs::exists(home / word, ignored);
       });

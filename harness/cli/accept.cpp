@@ -14,7 +14,8 @@ namespace {
 bool is_named_by(const CaseResult& result, const std::string& word) {
   std::error_code ignored;
   return matches_glob(word, result.name) || result.name.starts_with(word + "/") ||
-         fs::equivalent(word, result.absolute_file, ignored);
+         fs::equivalent(word, result.absolute_file, ignored) ||
+         fs::equivalent(word, result.file, ignored);
 }
 
 // A case that is asked for by its exact name must be acceptable. One that a pattern took in need

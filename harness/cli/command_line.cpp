@@ -17,6 +17,13 @@ namespace {
 constexpr int bad_usage = 2;
 constexpr int could_not_run = 3;
 
+// CLI11 reads an argument in square brackets as a list. A mark in front hides the bracket from it.
+constexpr std::string_view hidden_bracket = "\x01[";
+
+std::string without_mark(const std::string& word) {
+  return word.starts_with(hidden_bracket) ? word.substr(1) : word;
+}
+
 // One subcommand's options, in the few forms that Headroom's take.
 class Flags {
  public:
@@ -24,12 +31,12 @@ class Flags {
 
   CLI::Option* text(const std::string& name, const char* kind, std::string& value,
                     const std::string& help) {
-    return command_.add_option(name, value, help)->type_name(kind);
+    return command_.add_option(name, value, help)->type_name(kind)->transform(without_mark);
   }
 
   CLI::Option* words(const std::string& name, std::vector<std::string>& values,
                      const std::string& help) {
-    return command_.add_option(name, values, help)->type_name("");
+    return command_.add_option(name, values, help)->type_name("")->transform(without_mark);
   }
 
   // It may be repeated, and takes one value each time.
@@ -38,7 +45,7 @@ class Flags {
     return command_.add_option(name, help)
         ->type_name(kind)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->each(take);
+        ->each([take](const std::string& word) { take(without_mark(word)); });
   }
 
   CLI::Option* list(const std::string& name, const char* kind, std::vector<std::string>& values,
@@ -356,8 +363,13 @@ class CommandLine {
         std::find(names_.begin(), names_.end(), argv[1]) == names_.end()) {
       throw InputError("unknown command '{}'{}", argv[1], suggestion(argv[1], names_));
     }
+    std::vector<std::string> reversed;
+    for (int at = argc - 1; at > 0; --at) {
+      reversed.push_back(argv[at][0] == '[' ? hidden_bracket.front() + std::string(argv[at])
+                                            : argv[at]);
+    }
     try {
-      app_.parse(argc, argv);
+      app_.parse(reversed);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error);
       throw InputError("{}; see --help", error.what());

@@ -66,6 +66,9 @@ int run_command(RunOptions options) {
   const OutFolder out(options.out);
   if (options.paths.empty() && !options.only_failed)
     throw InputError("name the expectation files or folders to run");
+  if (!options.settings.on_slurm && !options.settings.slurm_arguments.empty()) {
+    throw InputError("the flags for Slurm need --executor slurm");
+  }
   if (options.paths.empty()) options.paths = files_of_failed_cases(out);
   // Even a run that stops at an invalid file must not leave the last one's results as its own.
   if (!options.is_dry_run && !options.on_node && !options.only_failed) remove_run_files(out.root());
@@ -78,6 +81,7 @@ int run_command(RunOptions options) {
   }
   if (options.only_failed) remove_run_files(out.root());
   out.prepare();
+  if (!options.on_node && !options.only_failed) out.set_shard(options.shard);
   if (!options.history.file.empty()) prepare_history(options.history.file);
 
   RunSettings& settings = options.settings;

@@ -67,6 +67,8 @@ int split_command(const SplitOptions& options) {
   const Report report = open_for_command(options, options.path, options.debug);
   const Model model(report, options.layers);
   if (!options.by.empty()) {
+    if (!options.html.empty())
+      throw InputError("--html shows a split, so it does not go with --by");
     const Table table = solver_table(model, options.by, options.layer_operations_only);
     for (const std::string& warning : model.layers->warnings) warn(warning);
     print_table(table, options.format, "rows");

@@ -1,8 +1,8 @@
 # headroom_add_tests(PATH [PREFIX prefix] [ARGS argument...] [ENVIRONMENT NAME=value...])
 #
 # Registers one test for each case of the expectation files at PATH, a file or a folder. Cases are
-# listed each time ctest starts, so a new file needs no change here. Results go to .headroom in the
-# current build folder, unless ARGS has an --out.
+# listed each time ctest starts, so a new file needs no change here. Results go to .headroom, or
+# .headroom-PREFIX, in the current build folder, unless ARGS has an --out.
 
 include_guard(GLOBAL)
 
@@ -33,7 +33,13 @@ function(headroom_add_tests path)
   _headroom_append_argument(program "$<TARGET_FILE:Headroom::headroom>")
   set(command "")
   _headroom_append_argument(command "${path}")
-  _headroom_append_argument(command "--out=${CMAKE_CURRENT_BINARY_DIR}/.headroom")
+  # One suite may be registered twice, and the two must not overwrite each other's results.
+  set(out .headroom)
+  if(NOT "${arg_PREFIX}" STREQUAL "")
+    string(REGEX REPLACE "[^A-Za-z0-9_.=-]" "" word "${arg_PREFIX}")
+    set(out .headroom-${word})
+  endif()
+  _headroom_append_argument(command "--out=${CMAKE_CURRENT_BINARY_DIR}/${out}")
   _headroom_append_argument(command "--directory=${CMAKE_CURRENT_BINARY_DIR}")
   if(NOT "${arg_PREFIX}" STREQUAL "")
     _headroom_append_argument(command "--prefix=${arg_PREFIX}")
@@ -41,7 +47,9 @@ function(headroom_add_tests path)
   foreach(argument IN LISTS arg_ARGS)
     _headroom_append_argument(command "--argument=${argument}")
   endforeach()
-  foreach(setting IN LISTS arg_ENVIRONMENT)
+  # As for the test property of that name, "A=1;B=2" is two settings.
+  set(settings ${arg_ENVIRONMENT})
+  foreach(setting IN LISTS settings)
     _headroom_append_argument(command "--environment=${setting}")
   endforeach()
 

@@ -58,6 +58,10 @@ void write_atomically(const fs::path& file, std::string_view bytes, Keeping keep
 void write_output(const fs::path& file, std::string_view bytes) {
   std::error_code ignored;
   if (!fs::is_other(file, ignored) && file.parent_path() != "/dev") {
+    if (const std::string start = first_bytes(file, 1); !start.empty() && start != "<") {
+      throw InputError("{}: it exists, and is not a page or a chart; it is left as it is",
+                       file.string());
+    }
     return write_atomically(file, bytes, Keeping::durable);
   }
   const Descriptor device(open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));

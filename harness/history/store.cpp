@@ -151,10 +151,18 @@ void read_history(const fs::path& file, const HistoryQuery& query,
     if (!check_history_format(database, file)) return;
     // Listed first, so that writers wait for one case's rows at most.
     std::vector<std::pair<std::string, std::string>> cases;
-    for (auto row = database.query("SELECT DISTINCT case_name, target FROM results ORDER BY 1, 2");
-         row.next();) {
+    // A case that has not run for all of the last N commits is gone, and must not drift for ever.
+    const std::int64_t since =
+        !query.last ? 0
+                    : database.integer(fmt::format("SELECT min(time) FROM results GROUP BY "
+                                                   "commit_id ORDER BY 1 DESC LIMIT 1 OFFSET {}",
+                                                   *query.last - 1));
+    Statement row = database.query(
+        "SELECT case_name, target FROM results GROUP BY 1, 2 HAVING max(time) >= ? ORDER BY 1, 2");
+    for (row.bind(since); row.next();) {
       if (matches_any(query.cases, row.text(0))) cases.emplace_back(row.text(0), row.text(1));
     }
+    row.reset();
     for (const auto& [name, target] : cases) {
       for (auto& [metric, series] : read_case(database, query, name, target))
         visit(std::move(series));

@@ -60,6 +60,7 @@ std::vector<std::string> update_baseline(const fs::path& suite_file,
   const std::vector<Case> cases = load_suite(suite_file);
   std::map<std::string_view, const Case*> case_named;
   std::vector<const Case*> all;
+  all.reserve(cases.size());
   for (const Case& each : cases) all.push_back(case_named[each.name] = &each);
 
   const fs::path file = baseline_file(suite_file);

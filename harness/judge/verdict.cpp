@@ -23,7 +23,11 @@ void settle_status(const Case& source, CaseResult& result) {
   }
   const bool failed = has([](const Finding& finding) { return finding.kind != "improved"; });
   result.status = failed ? Status::fail : result.findings.empty() ? Status::pass : Status::improved;
-  if (!source.xfail) return;
+  // Nothing was missed where there was nothing to compare with.
+  const bool is_unjudged = has([](const Finding& finding) {
+    return finding.kind == "no_baseline" || finding.kind == "module";
+  });
+  if (!source.xfail || is_unjudged) return;
   result.reason = *source.xfail;
   result.status = failed ? Status::xfail : Status::xpass;
 }

@@ -103,7 +103,7 @@ std::vector<std::string> placement_lines(const Split& split) {
     const std::string what =
         fmt::format("{} ({})", counted(group.count, "operation"), fmt::join(group.scopes, ", "));
     if (group.layer == no_id) return {what + " outside any layer are left out, as asked."};
-    if (lines.empty()) lines.emplace_back(placement_rule);
+    if (lines.empty()) lines = split_at(placement_rule, '\n');
     if (lines.size() > groups_shown) {
       lines.push_back(fmt::format("  and more with {}",
                                   counted(split.outsiders.size() - groups_shown, "other layer")));

@@ -18,7 +18,7 @@ constexpr std::size_t longest_label = 160;
 std::string label(std::string_view text) { return printable(abridged(text, longest_label)); }
 
 // Stretches of steps that mostly belong to one layer, as [first, end, name].
-Json layer_bands(const Layers& layers) {
+Json layer_bands(const Programs& programs, const Layers& layers) {
   constexpr std::size_t most_slices = 150;
   const std::size_t steps = layers.of_step.size();
   const std::size_t slices = std::min(steps, most_slices);
@@ -32,8 +32,12 @@ Json layer_bands(const Layers& layers) {
     const std::size_t reach = steps / most_slices;
     for (std::size_t step = first - std::min(first, reach); step < std::min(end + reach, steps);
          ++step) {
-      ++votes[layers.of_step[step]];
+      // Parameters and copies come in no useful order.
+      const Id work = programs.programs[programs.steps[step].program].work;
+      if (work != no_id && programs.works[work].kind == Work::compute)
+        ++votes[layers.of_step[step]];
     }
+    if (votes.empty()) continue;
     const Id layer = std::max_element(votes.begin(), votes.end(), [](auto a, auto b) {
                        return a.second < b.second;
                      })->first;
@@ -110,7 +114,7 @@ void name_points(const Model& model, const std::vector<Peak>& points, Json& char
     chart["points"][at].push_back(
         label(name.empty() ? program.type : fmt::format("{} ({})", name, program.type)));
   }
-  if (layers != nullptr) chart["layers"] = layer_bands(*layers);
+  if (layers != nullptr) chart["layers"] = layer_bands(programs, *layers);
 }
 
 }  // namespace

@@ -18,10 +18,11 @@ function size(bytes) {
 
 function drawTable({ columns, rows, numeric, bars }) {
   const cell = (tag, text, column) => element(tag, numeric[column] ? { class: "number" } : {}, text);
-  const heading = element("tr", {}, ...columns.map((name, at) => cell("th", name.replaceAll("_", " "), at)));
+  const filled = [...columns.keys()].filter((at) => rows.some((row) => row[at]));
+  const heading = element("tr", {}, ...filled.map((at) => cell("th", columns[at].replaceAll("_", " "), at)));
   const longest = Math.max(1, ...(bars ?? []).map(Math.abs));
   const body = rows.map((row, index) => {
-    const line = element("tr", {}, ...columns.map((_, at) => cell("td", row[at] ?? "", at)));
+    const line = element("tr", {}, ...filled.map((at) => cell("td", row[at] ?? "", at)));
     if (!bars) return line;
     const bar = element("div", { class: bars[index] < 0 ? "less" : "" });
     bar.style.width = `${(100 * Math.abs(bars[index])) / longest}%`;
@@ -75,7 +76,8 @@ function drawChart(chart) {
     const [step, bytes, name] = chart.points[index];
     slider.value = index;
     slider.setAttribute("aria-valuetext", `step ${step}`);
-    cursor.setAttribute("d", `M${left + ((right - left) * (index + 0.5)) / count} ${top}V${bottom}`);
+    const from = index === chart.peak ? svg.querySelector(".peak").getAttribute("cy") : top;
+    cursor.setAttribute("d", `M${left + ((right - left) * (index + 0.5)) / count} ${from}V${bottom}`);
     readout.textContent = `Step ${step}: ${size(bytes)} live${name ? ` in ${name}` : ""}`;
     if (chart.variables) listing.replaceChildren(variablesAt(chart, index));
   };
@@ -97,7 +99,8 @@ function drawChart(chart) {
 function drawTiles({ capacity, per_device: perDevice, bytes }) {
   const least = bytes.reduce((a, b) => Math.min(a, b));
   const most = bytes.reduce((a, b) => Math.max(a, b));
-  const shade = (share) => `hsl(213 70% ${86 - 56 * share}%)`;
+  // Opacity, so that an empty tile fades into a light page and a dark one alike.
+  const shade = (share) => `rgb(47 128 237 / ${0.2 + 0.8 * share})`;
   const colour = (value) => (value > capacity ? "#d6303a" : shade((value - least) / (most - least || 1)));
   const across = perDevice > 256 ? 92 : 32;
   const side = perDevice > 256 ? 24 : 64;

@@ -76,7 +76,17 @@ class CaseRun {
       model_.reset();
       if (run > 1) out_.remove_reports(source_.name);
       result_.notes.clear();
+      const Measurements earlier = std::exchange(measured_, {});
+      const std::string earlier_module = result_.record.module;
       measure_one_run(run == count ? "build" : fmt::format("run-{}", run));
+      if (run > 1 && result_.record.module != earlier_module) {
+        throw InputError("run {} gave the module {}, and the one before it {}; `select` one", run,
+                         result_.record.module, earlier_module);
+      }
+      // A fault of any run is the case's.
+      if (measured_.out_of_memory.empty()) measured_.out_of_memory = earlier.out_of_memory;
+      if (measured_.accuracy.violations.empty())
+        measured_.accuracy.violations = earlier.accuracy.violations;
       runs.push_back(measured_.metrics);
     }
     summarise_runs(runs, result_.record.metrics, result_.spread);
@@ -84,7 +94,6 @@ class CaseRun {
   }
 
   void measure_one_run(const std::string& label) {
-    measured_ = {};
     result_.compiler = result_.target = "none";
     if (!suite_.build) {
       adopt(open_report(request_for(environment_.expand_path(suite_.report))));
@@ -99,7 +108,7 @@ class CaseRun {
       try {
         measured_.metrics.merge(measure_log(log_, suite_.measures));
       } catch (const InputError& error) {
-        throw BuildFailure(Status::error, error.what());
+        throw BuildFailure(Status::error, environment_.conceal_in_log(error.what()));
       }
     }
     if (source_.performance) {
@@ -135,15 +144,15 @@ class CaseRun {
     try {
       return open_report(request_for(shown_path(folder)));
     } catch (const NoReport&) {
-      throw BuildFailure(
-          Status::error,
-          fmt::format("{} exited with status 0 but wrote no report. {}", what,
-                      suite_.compiler != nullptr ? suite_.compiler->why_no_report : ""));
+      throw BuildFailure(Status::error,
+                         fmt::format("{} exited with status 0 but wrote no report. {}", what,
+                                     compiler_->why_no_report));
     }
   }
 
   void adopt(OpenedReport opened) {
     report_ = std::move(opened.report);
+    environment_.use_compiler(compiler_ = find_compiler(report_.compiler));
     output_.modules = std::move(opened.found);
     if (!opened.choice.empty())
       result_.notes.push_back(opened.choice + "; `select` chooses another");
@@ -164,8 +173,8 @@ class CaseRun {
       return each.metric.starts_with("accuracy.layers.");
     };
     const auto& expectations = source_.expectations;
-    if (model.has_solver_inputs() &&
-        (source_.stages || std::any_of(expectations.begin(), expectations.end(), about_layers))) {
+    if (model.has_solver_inputs() && !source_.stages &&
+        std::any_of(expectations.begin(), expectations.end(), about_layers)) {
       for (const std::string& warning : model.layers->warnings)
         result_.notes.push_back("warning: " + warning);
     }
@@ -182,6 +191,11 @@ class CaseRun {
     request.capacity = source_.capacity;
     request.layer_operations_only = stages.layer_operations_only;
     const Split split = split_model(model, request);
+    for (const std::string& warning : split.warnings)
+      result_.notes.push_back("warning: " + warning);
+    if (stages.layer_operations_only) {
+      for (const std::string& line : placement_lines(split)) result_.notes.push_back(line);
+    }
     std::vector<Bytes> actual;
     if (!stages.command.empty()) actual = build_stages(split, stages.command);
 
@@ -225,6 +239,7 @@ class CaseRun {
   CaseOutput& output_;
   CaseResult& result_;
   CaseEnvironment environment_;
+  const Compiler* compiler_ = suite_.compiler;
   fs::path log_;
   Report report_;
   std::optional<Model> model_;

@@ -15,11 +15,15 @@ namespace {
 
 // Longest first, so that no value is left half replaced. A shorter one would match ordinary words.
 std::string conceal_values(std::string text, const Settings& variables, std::size_t shortest) {
-  std::vector<std::pair<std::string, std::string>> sorted(variables.begin(), variables.end());
+  // Line by line, since the end of a log may hold only part of a key.
+  std::vector<std::pair<std::string, std::string>> sorted;
+  for (const auto& [name, value] : variables) {
+    for (const std::string& line : split_at(value, '\n')) sorted.emplace_back(name, trimmed(line));
+  }
   std::stable_sort(sorted.begin(), sorted.end(),
                    [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
   for (const auto& [name, value] : sorted) {
-    if (value.size() >= shortest) text = replaced(text, value, "${" + name + "}");
+    if (value.size() >= shortest) text = replaced(text, value, fmt::format("${{{}}}", name));
   }
   return text;
 }
@@ -91,7 +95,7 @@ fs::path CaseEnvironment::directory() {
 }
 
 Settings CaseEnvironment::parse_options(const std::string& text, std::string_view whose) const {
-  const Compiler& compiler = *source_.suite->compiler;
+  const Compiler& compiler = *compiler_;
   try {
     return compiler.parse_options(text);
   } catch (const DecodeError& error) {
@@ -114,7 +118,7 @@ Job CaseEnvironment::job(const std::vector<std::string>& command, const Settings
     job.arguments.push_back(expand_with(word, parameters, job.environment));
   }
 
-  if (const Compiler* compiler = source_.suite->compiler) {
+  if (const Compiler* compiler = compiler_) {
     const std::string variable(compiler->options_variable);
     Settings options;
     for (const auto& [name, value] : build().options) {
@@ -153,7 +157,7 @@ std::string CaseEnvironment::shown_command(const std::vector<std::string>& comma
 }
 
 Settings CaseEnvironment::shown_options() const {
-  const Compiler* compiler = source_.suite->compiler;
+  const Compiler* compiler = compiler_;
   if (compiler == nullptr || !source_.suite->build) return {};
   const std::string variable(compiler->options_variable);
   Settings shown;
@@ -188,8 +192,10 @@ std::string CaseEnvironment::conceal_in_log(std::string text) const {
     if (equals == std::string_view::npos) continue;
     // Paths such as HOME would leave a traceback unreadable, and are no secret.
     const std::string value(pair.substr(equals + 1));
+    const std::vector<std::string> parts = split_at(value, ':');
     const bool is_path =
-        value.starts_with('/') && access(split_at(value, ':').front().c_str(), F_OK) == 0;
+        access(parts.front().c_str(), F_OK) == 0 &&
+        std::all_of(parts.begin(), parts.end(), [](auto& part) { return part.starts_with('/'); });
     if (!is_path) inherited.emplace(pair.substr(0, equals), value);
   }
   return conceal(conceal_values(std::move(text), inherited, 8));

@@ -12,7 +12,11 @@ namespace headroom {
 // out of whatever is stored, since they may be secrets. Throws InputError.
 class CaseEnvironment {
  public:
-  explicit CaseEnvironment(const Case& source) : source_(source) {}
+  explicit CaseEnvironment(const Case& source)
+      : source_(source), compiler_(source.suite->compiler) {}
+
+  // A stored report's compiler is known only once it is open, and its stages are built after that.
+  void use_compiler(const Compiler* compiler) { compiler_ = compiler; }
 
   // Why the case must be skipped here, or "".
   std::string unmet_requirement() const;
@@ -44,6 +48,7 @@ class CaseEnvironment {
   Settings parse_options(const std::string& text, std::string_view whose) const;
 
   const Case& source_;
+  const Compiler* compiler_;
   Settings filled_in_;
 };
 

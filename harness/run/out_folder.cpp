@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* marker_name = ".made-by-headroom";
 constexpr const char* result_name = "result.json";
+constexpr const char* shard_name = "shard.txt";
 constexpr const char* figures_name = "figures.json";
 
 // A name may hold anything, and folders may ignore case. The digest keeps names apart.
@@ -66,6 +67,13 @@ void OutFolder::prepare() const {
   if (!Descriptor(open((cases / marker_name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))) {
     throw SystemError("{}: cannot write in it: {}", shown_path(cases), errno_text());
   }
+}
+
+std::string OutFolder::shard() const { return first_bytes(root_ / "cases" / shard_name, 16); }
+
+void OutFolder::set_shard(const std::string& shard) const {
+  if (shard != this->shard())
+    write_atomically(root_ / "cases" / shard_name, shard, Keeping::scratch);
 }
 
 Descriptor OutFolder::lock_case(const std::string& name,

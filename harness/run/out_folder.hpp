@@ -23,6 +23,10 @@ class OutFolder {
   // Makes the folder ready for cases. Throws InputError if cases/ is someone else's.
   void prepare() const;
 
+  // The --shard of the latest run here, or "".
+  std::string shard() const;
+  void set_shard(const std::string& shard) const;
+
   // Waits until no other run has the case, unless `keep_waiting` says not to; then gives nothing.
   Descriptor lock_case(const std::string& name, const std::function<bool()>& keep_waiting) const;
   // Removes all that an earlier run of the case left.

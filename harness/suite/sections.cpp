@@ -44,7 +44,7 @@ std::vector<std::string> read_command(const Yaml& node) {
   std::vector<std::string> words = read_words(node);
   if (words.empty() || words.front().empty()) node.fail("the command is empty");
   if (node.is_list()) return words;
-  for (const char* shell_only : {"&&", "||", "|", ">", ">>", "2>&1"}) {
+  for (const char* shell_only : {"&&", "||", "|", ";", "&", "<", ">", ">>", "2>&1"}) {
     if (std::find(words.begin(), words.end(), shell_only) == words.end()) continue;
     if (node.text().find(fmt::format(" {} ", shell_only)) == std::string::npos) continue;
     node.fail(

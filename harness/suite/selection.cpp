@@ -17,12 +17,17 @@ namespace {
 std::vector<fs::path> suite_files_in(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  std::set<fs::path> visited{fs::canonical(folder, error)};
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
     const fs::path& path = entry->path();
     const std::string extension = lowercase(path.extension().string());
     std::error_code ignored;
-    if (path.filename().string().starts_with('.')) {
+    const bool is_repeat =
+        entry->is_directory(ignored) && !visited.insert(fs::canonical(path, ignored)).second;
+    if (is_repeat || path.filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
     } else if ((extension == ".yaml" || extension == ".yml") && !is_baseline_file(path) &&
                !entry->is_directory(ignored)) {
@@ -101,6 +106,12 @@ std::vector<const Case*> select_cases(const std::vector<Case>& cases, const Sele
   std::vector<const Case*> picked;
   for (const Case& each : cases) {
     if (selection.picks(each)) picked.push_back(&each);
+  }
+  for (const std::string& name : selection.names) {
+    if (std::any_of(cases.begin(), cases.end(),
+                    [&](const Case& each) { return each.name == name; }))
+      continue;
+    throw InputError("no case is named {}; `headroom list` shows their names", name);
   }
   if (picked.empty()) {
     throw InputError("no case is selected, of {}; `headroom list` shows their names and tags",

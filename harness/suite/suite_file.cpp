@@ -93,22 +93,36 @@ Suite read_shared(const Yaml& root, const std::filesystem::path& file) {
   return suite;
 }
 
-// Undeclared braces are plain text, but one that is nearly a parameter is probably a slip.
-void warn_of_near_misses(const Yaml& node, const std::vector<std::string>& parameters,
-                         Suite& suite) {
-  if (node.is_list()) {
-    for (const Yaml& item : node.items()) warn_of_near_misses(item, parameters, suite);
-  } else if (node.is_map()) {
-    for (const auto& entry : node.entries()) warn_of_near_misses(entry.value, parameters, suite);
-  } else if (node.is_scalar()) {
-    for (const std::string& name : names_in_braces(node.text())) {
-      const std::string near = nearest(name, parameters);
-      if (near.empty() || near == name) continue;
-      suite.warnings.push_back(
-          fmt::format("{}: {{{}}} is not a parameter, and stays as it is; did "
-                      "you mean {{{}}}?",
-                      node.where(), name, near));
-    }
+// Calls `visit` with each scalar at or below `node`.
+void for_each_scalar(const Yaml& node, const std::function<void(const Yaml&)>& visit) {
+  if (node.is_scalar()) visit(node);
+  for (const Yaml& item : node.is_list() ? node.items() : std::vector<Yaml>())
+    for_each_scalar(item, visit);
+  if (!node.is_map()) return;
+  for (const auto& entry : node.entries()) for_each_scalar(entry.value, visit);
+}
+
+// Undeclared braces are plain text. But they are probably a slip if they are nearly a parameter,
+// or while a parameter goes unused.
+void warn_of_stray_braces(const Yaml& root, const Matrix& matrix, Suite& suite) {
+  const std::vector<std::string> parameters = matrix.parameters();
+  std::set<std::string> unused(parameters.begin(), parameters.end());
+  for_each_scalar(root, [&](const Yaml& node) {
+    for (const std::string& name : names_in_braces(node.text())) unused.erase(name);
+  });
+  for (const std::string_view key : {"build", "report", "select", "debug", "stages"}) {
+    std::vector<std::string> known = parameters;
+    if (key == "stages") known.insert(known.end(), {"first_layer", "last_layer", "stage"});
+    for_each_scalar(root[key], [&](const Yaml& node) {
+      for (const std::string& name : names_in_braces(node.text())) {
+        std::string meant = nearest(name, known);
+        if (meant.empty() && !unused.empty()) meant = *unused.begin();
+        if (meant.empty() || std::find(known.begin(), known.end(), name) != known.end()) continue;
+        suite.warnings.push_back(
+            fmt::format("{}: {{{}}} is not a parameter, and stays as it is; did you mean {{{}}}?",
+                        node.where(), name, meant));
+      }
+    });
   }
 }
 
@@ -145,7 +159,7 @@ void apply_overrides(const Yaml& node, const Matrix& matrix, std::vector<Case>& 
 
 // Pairs cases whose other parameters are equal.
 std::vector<Comparison::Pair> pair_cases(const Yaml& item, const Matrix& matrix,
-                                         const std::vector<Case>& cases) {
+                                         const std::vector<Case>& cases, Suite& suite) {
   const Yaml smaller = item.required("smaller");
   const Yaml larger = item.required("larger");
   const auto others = [&](std::size_t row) {
@@ -155,13 +169,19 @@ std::vector<Comparison::Pair> pair_cases(const Yaml& item, const Matrix& matrix,
     return rest;
   };
   std::multimap<Settings, std::size_t> partners;
-  for (const std::size_t row : matrix.select(larger)) partners.emplace(others(row), row);
+  std::set<std::size_t> unpaired;
+  for (const std::size_t row : matrix.select(larger)) {
+    partners.emplace(others(row), row);
+    unpaired.insert(row);
+  }
   std::vector<Comparison::Pair> pairs;
   for (const std::size_t row : matrix.select(smaller)) {
+    if (!partners.contains(others(row))) unpaired.insert(row);
     for (auto [at, end] = partners.equal_range(others(row)); at != end; ++at) {
       if (at->second == row)
         item.fail(fmt::format("this compares {} with itself", cases[row].name));
       pairs.push_back({cases[row].name, cases[at->second].name});
+      unpaired.erase(at->second);
       if (pairs.size() > most_cases_in_a_file)
         item.fail("this makes more pairs than the limit on cases");
     }
@@ -169,10 +189,15 @@ std::vector<Comparison::Pair> pair_cases(const Yaml& item, const Matrix& matrix,
   if (pairs.empty()) {
     item.fail("no two cases differ in these parameters alone; name every parameter that differs");
   }
+  for (const std::size_t row : unpaired) {
+    suite.warnings.push_back(
+        fmt::format("{}: {} has no partner, and is not compared", item.where(), cases[row].name));
+  }
   return pairs;
 }
 
-Case read_comparison(const Yaml& item, const Matrix& matrix, const std::vector<Case>& cases) {
+Case read_comparison(const Yaml& item, const Matrix& matrix, const std::vector<Case>& cases,
+                     Suite& suite) {
   item.allow_keys({"name", "metric", "smaller", "larger", "by", "skip", "xfail", "reason"});
   Case result;
   result.suite = cases.front().suite;
@@ -180,7 +205,7 @@ Case read_comparison(const Yaml& item, const Matrix& matrix, const std::vector<C
   result.line = item.line();
   Comparison& comparison = result.comparison.emplace();
   comparison.metric = read_metric_name(item.required("metric"), cases.front());
-  comparison.pairs = pair_cases(item, matrix, cases);
+  comparison.pairs = pair_cases(item, matrix, cases, suite);
   if (const Yaml by = item["by"]) {
     comparison.by =
         by.read([&](auto& text) { return parse_margin(text, unit_of(comparison.metric)); });
@@ -193,9 +218,7 @@ std::vector<Case> read_cases(const Yaml& root, const std::filesystem::path& file
   check_top_level(root);
   const auto suite = std::make_shared<Suite>(read_shared(root, file));
   const Matrix matrix(root["matrix"]);
-  for (const char* key : {"build", "report", "select", "debug"}) {
-    warn_of_near_misses(root[key], matrix.parameters(), *suite);
-  }
+  warn_of_stray_braces(root, matrix, *suite);
 
   std::set<std::string> names;
   const auto claim_name = [&](const Case& each, const Yaml& where) {
@@ -219,7 +242,7 @@ std::vector<Case> read_cases(const Yaml& root, const std::filesystem::path& file
   }
   apply_overrides(root["overrides"], matrix, cases);
   for (const Yaml& item : root["compare"].items()) {
-    cases.push_back(read_comparison(item, matrix, cases));
+    cases.push_back(read_comparison(item, matrix, cases, *suite));
     claim_name(cases.back(), item);
   }
   const auto expects = [](const Case& each) {

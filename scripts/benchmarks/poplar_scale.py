@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timing import HEADROOM, ROOT, WORK, at_most, headroom_json, side_by_side
 
-BERT = {"tiles": 1472, "layers": 96, "operations": 87, "spread": 300, "scale": 17}
+BERT = {"tiles": 1472, "layers": 96, "operations": 90, "spread": 290, "scale": 17}
 SCAN = (
     "SELECT sum(tile), sum(size_bytes), sum(category), sum(equivalence_class), sum(name_base_id)"
     " FROM vars_info"
@@ -23,7 +23,13 @@ def generated(name: str, **changes: int) -> Path:
         arguments = [f"{key}={value}" for key, value in (BERT | changes).items()]
         options = {"autoReport.all": "true", "autoReport.directory": str(folder)}
         output = subprocess.check_output(
-            [sys.executable, ROOT / "tests/fixtures/poplar_build.py", "framework=popart", "alone=true", *arguments],
+            [
+                sys.executable,
+                ROOT / "tests/fixtures/poplar_build.py",
+                "framework=popart",
+                "alone=true",
+                *arguments,
+            ],
             env={"POPLAR_ENGINE_OPTIONS": json.dumps(options)},
             text=True,
         )
@@ -43,7 +49,12 @@ def against_a_scan() -> list[bool]:
     report = bert()
     scan, checks, memory, split = side_by_side(
         {
-            "sqlite3 sums five columns of vars_info": ["sqlite3", "-readonly", report / "profile.pop", SCAN],
+            "sqlite3 sums five columns of vars_info": [
+                "sqlite3",
+                "-readonly",
+                report / "profile.pop",
+                SCAN,
+            ],
             "inspect: all checks on all tiles": [HEADROOM, "inspect", report],
             "inspect --metrics 'memory.*'": [HEADROOM, "inspect", report, "--metrics", "memory.*"],
             "split --devices 16": [HEADROOM, "split", report, "--devices", "16"],
@@ -61,12 +72,16 @@ def against_a_scan() -> list[bool]:
 
 
 def scaling() -> list[bool]:
-    small = generated("tenth", spread=30, debug_bytes=375_000_000)
-    short = generated("short", operations=8, spread=1400, debug_bytes=37_500_000)
-    long = generated("long", operations=80, spread=140, debug_bytes=375_000_000)
-    reports = {"a tenth of the variables": small, "BERT's size": bert(), "a tenth of the steps": short, "ten times those steps": long}
+    """The debug file shrinks with the rest, so that its fixed cost hides nothing."""
+    reports = {
+        "a tenth of the variables": generated("tenth", spread=29, debug_bytes=37_500_000),
+        "a tenth of the steps and variables": generated(
+            "short", operations=9, debug_bytes=37_500_000
+        ),
+        "BERT's size": bert(),
+    }
     costs = side_by_side({name: [HEADROOM, "inspect", folder] for name, folder in reports.items()})
     return [
-        at_most("ten times the variables, in time", costs[1].seconds / costs[0].seconds, 12),
-        at_most("ten times the steps, in time", costs[3].seconds / costs[2].seconds, 12),
+        at_most("ten times the variables, in time", costs[2].seconds / costs[0].seconds, 12),
+        at_most("ten times the steps, in time", costs[2].seconds / costs[1].seconds, 12),
     ]

@@ -40,7 +40,8 @@ def cost_of(command: Command) -> Cost:
 
 def side_by_side(commands: dict[str, Command], rounds: int = 3) -> list[Cost]:
     """Runs the commands in turn, several times over, and prints each one's medians."""
-    runs = [[cost_of(command) for command in commands.values()] for _ in range(rounds)]
+    # The first round only brings the files into the page cache.
+    runs = [[cost_of(command) for command in commands.values()] for _ in range(rounds + 1)][1:]
     costs = []
     for name, own in zip(commands, zip(*runs, strict=True), strict=True):
         seconds = statistics.median(cost.seconds for cost in own)

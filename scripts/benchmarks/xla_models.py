@@ -43,8 +43,17 @@ def against_xprof() -> list[bool]:
     (session / "host.xplane.pb").touch()
     peer, _, ours = side_by_side(
         {
-            "xprof's memory viewer conversion": [PEERS / "python", "-c", MEMORY_VIEWER, session / "host.xplane.pb"],
-            "of which, starting Python and xprof": [PEERS / "python", "-c", "import xprof.convert.raw_to_tool_data"],
+            "xprof's memory viewer conversion": [
+                PEERS / "python",
+                "-c",
+                MEMORY_VIEWER,
+                session / "host.xplane.pb",
+            ],
+            "of which, starting Python and xprof": [
+                PEERS / "python",
+                "-c",
+                "import xprof.convert.raw_to_tool_data",
+            ],
             "inspect": [HEADROOM, "inspect", dump],
         },
         rounds=5,
@@ -70,7 +79,9 @@ def against_greedy() -> list[bool]:
                 best = headroom_json("split", dump, "--devices", str(devices))["max_tile"]
                 line = f"  {family + ' ' + mode:<11}{devices:>7}{best / 2**20:8.1f}"
                 for share in shares:
-                    greedy = headroom_json("split", dump, "--capacity", str(best * 3 // 2), "--greedy", f"{share}%")
+                    greedy = headroom_json(
+                        "split", dump, "--capacity", str(best * 3 // 2), "--greedy", f"{share}%"
+                    )
                     more = f" ({greedy['devices']})" if greedy["devices"] > devices else ""
                     line += f"{greedy['max_tile'] / 2**20:.1f}{more}".rjust(11)
                     is_never_beaten &= greedy["devices"] > devices or best <= greedy["max_tile"]

@@ -13,7 +13,9 @@ def test_forecasts_hold(headroom, family, mode, allowed):
     # By default, XLA hands a CNN's whole forward pass to one library call, whose memory it hides.
     is_fused = (family, mode) == ("cnn", "infer")
     options = "xla_cpu_experimental_ynn_fusion_type: individual_convolution" if is_fused else ""
-    headroom.write("m.yaml", f"""
+    headroom.write(
+        "m.yaml",
+        f"""
 compiler: xla
 build:
   command: {command}
@@ -24,6 +26,7 @@ stages:
   devices: '{{devices}}'
   command: {command} --first {{first_layer}} --last {{last_layer}}
 expect: {{stages.max_error: {allowed}}}
-""")
+""",
+    )
     headroom("run", "m.yaml", "--keep", "none")
     assert [len(case["stages"]) for case in headroom.results().values()] == [2, 3, 4]

@@ -45,7 +45,10 @@ def damage_repeatedly(headroom, files, rounds):
 def test_xla(headroom):
     dump, folder = example_dump("control flow"), headroom.folder / "r"
     folder.mkdir()
-    proto, code = (Path(shutil.copy(main_file(dump, end), folder)) for end in ("after_optimizations.hlo.pb", ".o"))
+    proto, code = (
+        Path(shutil.copy(main_file(dump, end), folder))
+        for end in ("after_optimizations.hlo.pb", ".o")
+    )
     damage_repeatedly(headroom, [proto] * 5 + [code], 1000)
 
 
@@ -53,7 +56,9 @@ def test_xla(headroom):
 def test_poplar(headroom, request, source):
     folder = headroom.folder / "r"
     if source == "real":
-        shutil.copytree(request.getfixturevalue("samples") / "poplar/qr", folder, copy_function=shutil.copyfile)
+        shutil.copytree(
+            request.getfixturevalue("samples") / "poplar/qr", folder, copy_function=shutil.copyfile
+        )
     else:
         write_report(folder, Spec(calls=True))
     rounds = 1000 if source == "generated" else int(os.environ.get("HEADROOM_DAMAGE_ROUNDS", "200"))

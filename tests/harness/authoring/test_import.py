@@ -11,7 +11,11 @@ def variants_in(file):
             continue
         parameters = entry.get("parameters", {})
         is_table = isinstance(parameters, list)
-        counts[name] = len(parameters) - 1 if is_table else math.prod(len(str(v).split(",")) for v in parameters.values())
+        counts[name] = (
+            len(parameters) - 1
+            if is_table
+            else math.prod(len(str(v).split(",")) for v in parameters.values())
+        )
     return counts
 
 
@@ -29,8 +33,13 @@ def test_every_real_file_imports_with_every_variant(headroom, samples):
 
 
 def test_an_imported_benchmark_runs_and_each_loss_is_warned_of(headroom):
-    headroom.write("app/run/show.py", "import sys\nprint(sys.argv[1:])\nfor n in (9, 1, 3): print('throughput:', n)")
-    source = headroom.write("app/benchmarks.yml", r"""
+    headroom.write(
+        "app/run/show.py",
+        "import sys\nprint(sys.argv[1:])\nfor n in (9, 1, 3): print('throughput:', n)",
+    )
+    source = headroom.write(
+        "app/benchmarks.yml",
+        r"""
 common_options: &common
   env: {OWN: mine}
   data:
@@ -46,12 +55,22 @@ common_options: &common
   cmd: >-
     python3 show.py   {batch} $OWN/${OUTER} '{{"k": {batch}}}'
       mpirun --np 4
-""")
+""",
+    )
     warnings = headroom("import", source, "--out", "out")
-    for loss in ("sorts first", "--np (4)", "data.odd is left out", "derived is not carried over", "stderr"):
+    for loss in (
+        "sorts first",
+        "--np (4)",
+        "data.odd is left out",
+        "derived is not carried over",
+        "stderr",
+    ):
         assert loss in warnings
     headroom("run", "out", env={"OUTER": "theirs"})
     result = headroom.results()["../bench/batch=2"]
     assert (result["metrics"]["log.throughput"], result["metrics"]["log.final"]) == (2, 3)
-    assert """['2', 'mine/theirs', '{"k": 2}', 'mpirun'""" in (headroom.folder / result["log"]).read_text()
+    assert (
+        """['2', 'mine/theirs', '{"k": 2}', 'mpirun'"""
+        in (headroom.folder / result["log"]).read_text()
+    )
     assert "exists already" in headroom("import", source, "--out", "out", status=2)

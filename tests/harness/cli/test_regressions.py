@@ -21,7 +21,9 @@ def change(path, old, new):
 
 def run_gpt(headroom, status):
     output = headroom("run", "gpt.yaml", "--case", "gpt/donate=on", status=status)
-    return output, {each["metric"]: each for each in headroom.results()["gpt/donate=on"]["findings"]}
+    return output, {
+        each["metric"]: each for each in headroom.results()["gpt/donate=on"]["findings"]
+    }
 
 
 def test_a_lost_donation_breaks_a_budget_that_accept_cannot_mend(examples):
@@ -42,14 +44,21 @@ def test_a_captured_constant_is_named_with_its_source_line(examples):
 
 
 def test_the_scheduler_flag_is_caught_and_accept_turns_it_green(headroom):
-    headroom.write("h.yaml", f"compiler: xla\nbuild: {{command: python {MODELS}/histograms.py}}\nexpect: {{memory.category.temp: {{within: 1%}}}}")
-    before, after = ({"XLA_FLAGS": f"{SCHEDULER}={value}", "JAX_PLATFORMS": "cpu"} for value in ("false", "true"))
+    headroom.write(
+        "h.yaml",
+        f"compiler: xla\nbuild: {{command: python {MODELS}/histograms.py}}\nexpect: {{memory.category.temp: {{within: 1%}}}}",
+    )
+    before, after = (
+        {"XLA_FLAGS": f"{SCHEDULER}={value}", "JAX_PLATFORMS": "cpu"} for value in ("false", "true")
+    )
     headroom("run", "h.yaml", env=before, status=1)
     headroom("accept")
     output = headroom("run", "h.yaml", env=after, status=1)
     assert re.search(r"memory.category.temp  14.1 MiB, baseline 790.\d KiB", output)
     assert "the option xla_cpu_enable_concurrency_optimized_scheduler differs" in output
-    assert "790.2 KiB -> 14.1 MiB" in headroom(*re.search(r"intended: headroom (.*)", output)[1].split())
+    assert "790.2 KiB -> 14.1 MiB" in headroom(
+        *re.search(r"intended: headroom (.*)", output)[1].split()
+    )
     headroom("run", "h.yaml", env=after)
 
 
@@ -58,7 +67,9 @@ def test_a_wider_layer_comes_first_and_an_unchanged_rebuild_changes_nothing(exam
 
     def build(name, status):
         output = run_gpt(examples, status)[0]
-        shutil.copytree(examples.folder / examples.results()["gpt/donate=on"]["report"], examples.folder / name)
+        shutil.copytree(
+            examples.folder / examples.results()["gpt/donate=on"]["report"], examples.folder / name
+        )
         return output
 
     build("old", 0)

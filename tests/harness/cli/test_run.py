@@ -22,9 +22,21 @@ def test_exit_statuses(headroom):
     headroom("run", ".", status=1)
     headroom.shell_case("errs", "false")
     headroom("run", ".", status=3)
-    assert headroom.statuses() == {"passes": "pass", "skips": "skip", "xfails": "xfail", "xpasses": "xpass", "errs": "error"}
+    assert headroom.statuses() == {
+        "passes": "pass",
+        "skips": "skip",
+        "xfails": "xfail",
+        "xpasses": "xpass",
+        "errs": "error",
+    }
     assert "no case is selected" in headroom("run", ".", "--tag", "none", status=2)
-    for arguments in (["run", "gone.yaml"], ["run", ".", "--bogus"], ["run", ".", "-j0"], ["rnu"], []):
+    for arguments in (
+        ["run", "gone.yaml"],
+        ["run", ".", "--bogus"],
+        ["run", ".", "-j0"],
+        ["rnu"],
+        [],
+    ):
         headroom(*arguments, status=2)
 
 
@@ -63,11 +75,22 @@ def test_unused_baseline_entries_are_warned_of_and_pruned(headroom):
     headroom("accept")
     headroom.shell_case("a", "true", "matrix: {n: [1, 2]}")
     assert "no case uses the baseline of a/n=3" in headroom("run", ".", "--filter", "*1")
+    assert "a/n=3 is left out" in headroom("report")
     assert "a/n=3: removed" in headroom("accept", "--prune")
-    assert list(yaml.safe_load((headroom.folder / "a.baseline.yaml").read_text())["cases"]) == ["a/n=1", "a/n=2"]
+    assert list(yaml.safe_load((headroom.folder / "a.baseline.yaml").read_text())["cases"]) == [
+        "a/n=1",
+        "a/n=2",
+    ]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("format_version: 2\n", "upgrade"), ("<<<<<<< HEAD\n", "merge conflict"), ("format_version: 1\ncases: {a: {none: {metrics: {log.v: .nan}}}}", "damaged")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("format_version: 2\n", "upgrade"),
+        ("<<<<<<< HEAD\n", "merge conflict"),
+        ("format_version: 1\ncases: {a: {none: {metrics: {log.v: .nan}}}}", "damaged"),
+    ],
+)
 def test_a_baseline_that_cannot_be_read_is_refused_and_kept(headroom, text, cause):
     headroom.shell_case("a", "true")
     headroom("run", ".")
@@ -90,12 +113,22 @@ def test_a_move_of_the_default_module_or_compiler_is_said(headroom):
 
 
 def test_a_broken_budget_or_capacity_shows_the_largest_contributors(headroom):
-    headroom.write("a.yaml", f"report: {example_dump('bert')}\ncapacity: 50 MiB\nexpect: {{memory.category.temp: 1 MiB}}")
+    headroom.write(
+        "a.yaml",
+        f"report: {example_dump('bert')}\ncapacity: 50 MiB\nexpect: {{memory.category.temp: 1 MiB}}",
+    )
     output = headroom("run", "a.yaml", status=1)
-    assert "out of memory" in output and re.search(r"largest at peak +f32\[4096,384\]  weights\['words'\]", output)
-    headroom.write("a.yaml", f"report: {example_dump('bert')}\nexpect: {{memory.used: 1, memory.category.tmp: 1}}")
+    assert "out of memory" in output and re.search(
+        r"largest at peak +f32\[4096,384\]  weights\['words'\]", output
+    )
+    headroom.write(
+        "a.yaml",
+        f"report: {example_dump('bert')}\nexpect: {{memory.used: 1, memory.category.tmp: 1}}",
+    )
     output = headroom("run", "a.yaml", status=3)
-    assert "xla reports do not have it" in output and "did you mean 'memory.category.temp'" in output
+    assert (
+        "xla reports do not have it" in output and "did you mean 'memory.category.temp'" in output
+    )
 
 
 def test_failed_reruns_only_what_failed_and_dry_run_runs_nothing(headroom):
@@ -108,10 +141,37 @@ def test_failed_reruns_only_what_failed_and_dry_run_runs_nothing(headroom):
     assert (headroom.folder / "ran").read_text().split() == ["1", "2", "2"]
 
 
+def test_report_is_not_turned_green_by_a_skip_or_an_invalid_file(headroom):
+    suite = headroom.shell_case("a", "exit ${CODE}", "requires: {env: [CODE]}")
+    headroom("run", "a.yaml", "--out", "ran", env={"CODE": "1"}, status=3)
+    headroom("run", "a.yaml", "--out", "skipped")
+    headroom("report", "ran", "skipped", status=3)
+    headroom("run", "a.yaml", env={"CODE": "0"})
+    suite.write_text(suite.read_text() + "\nbogus: 1")
+    assert "unknown key 'bogus'" in headroom("report", status=3)
+
+
+def test_a_linked_folder_is_part_of_the_suite(headroom):
+    headroom.shell_case("suite/a", "true")
+    headroom.shell_case("elsewhere/b", "true")
+    (headroom.folder / "suite/link").symlink_to("../elsewhere")
+    (headroom.folder / "elsewhere/back").symlink_to("../suite")
+    headroom("list", "suite")
+    assert headroom.out.split() == ["a", "b"]
+
+
+def test_any_run_of_several_may_be_the_one_that_does_not_fit(headroom):
+    dumps = [example_dump("gpt without donation"), example_dump("gpt")]
+    script = 'mkdir once && from={} || from={}; cp $from/*.pb "$HEADROOM_REPORT_DIR"'.format(*dumps)
+    headroom.shell_case("a", script, "capacity: 105 MiB", compiler="xla", build="runs: 2")
+    assert "out of memory" in headroom("run", "a.yaml", status=1)
+
+
 def test_shards_are_reported_as_one_run(headroom):
     headroom.shell_case("a", "test {n} != 3", "matrix: {n: [1, 2, 3, 4, 5]}")
     for shard in (1, 2, 3):
         headroom("run", "a.yaml", "--shard", f"{shard}/3", "--out", f"s{shard}", status=None)
+    assert "shard 2/3 is in none" in headroom("report", "s1", "s3", "--out", "all", status=2)
     shutil.rmtree(headroom.folder / "s2/cases")
     assert "1 in error, 4 passed" in headroom("report", "s1", "s2", "s3", "--out", "all", status=3)
     assert len(headroom.results("all")) == 5
@@ -130,11 +190,19 @@ def test_files_as_people_save_them_give_the_same_cases(headroom):
     headroom.write("gpt.yaml", text)
     clean = headroom("run", "gpt.yaml", "--dry-run")
     windows = text.replace("\n", "\r\n")
-    forms = [windows.encode(), codecs.BOM_UTF8 + windows.encode(), windows.encode("utf-16"), text.encode("utf-16-be"), text.replace(": ", ":\t").encode()]
+    forms = [
+        windows.encode(),
+        codecs.BOM_UTF8 + windows.encode(),
+        windows.encode("utf-16"),
+        text.encode("utf-16-be"),
+        text.replace(": ", ":\t").encode(),
+    ]
     for index, form in enumerate(forms):
         headroom.write(f"d [{index};]/gpt.YML", form)
         assert headroom("run", f"d [{index};]", "--dry-run") == clean
-    assert "above the limit of 4194304" in headroom("list", headroom.write("big.yaml", "#" * (5 << 20)), status=2)
+    assert "above the limit of 4194304" in headroom(
+        "list", headroom.write("big.yaml", "#" * (5 << 20)), status=2
+    )
 
 
 def test_every_command_has_an_example(headroom):

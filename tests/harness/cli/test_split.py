@@ -19,7 +19,10 @@ def report(request, headroom):
 
 def test_the_split_is_the_best_of_all_and_its_parts_add_up(headroom, report):
     best = headroom.json("split", report, "--devices", 3)
-    every = [headroom.json("split", report, "--at", f"{a},{b}")["max_tile"] for a, b in itertools.combinations(range(1, 6), 2)]
+    every = [
+        headroom.json("split", report, "--at", f"{a},{b}")["max_tile"]
+        for a, b in itertools.combinations(range(1, 6), 2)
+    ]
     assert best["max_tile"] == min(every) < max(every)
     assert [layer for stage in best["stages"] for layer in stage["layers"]] == list("012345")
     for stage in best["stages"]:
@@ -35,25 +38,38 @@ def test_without_devices_it_takes_the_fewest_that_fit(headroom, report):
 
 def test_when_nothing_fits_it_blames_a_layer(headroom):
     output = headroom("split", example_dump("bert"), "--capacity", "14 MiB", status=1)
-    assert "The layer to blame is layer 2" in output and "more devices will not help" in output
+    # Layer 2 is the widest, but layer 0 has the embeddings too.
+    assert "The layer to blame is layer 0" in output and "more devices will not help" in output
 
 
 def test_outsiders_are_placed_or_left_out_aloud(headroom):
     output = headroom("split", example_dump("bert"), "--devices", 2)
     assert "with layer 0:" in output and "embeddings" in output and "pooler" in output
-    assert "left out" in headroom("split", example_dump("bert"), "--devices", 2, "--layer-operations-only")
+    assert "left out" in headroom(
+        "split", example_dump("bert"), "--devices", 2, "--layer-operations-only"
+    )
     first = headroom.json("split", example_dump("bert"), "--devices", 2)["stages"][0]
     assert first["passed_on"] == 2 * 128 * 384 * 4
 
 
-@pytest.mark.parametrize("flag", ["--layer-breakdown", "--operation-breakdown", "--memory-affinity", "--interlayer-communication"])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--layer-breakdown",
+        "--operation-breakdown",
+        "--memory-affinity",
+        "--interlayer-communication",
+    ],
+)
 def test_popliners_tables_agree_in_every_format(headroom, report, flag):
     rows = headroom.json("split", report, flag)["rows"]
     assert len(rows) >= 5
     for name, delimiter in [("csv", ","), ("tsv", "\t")]:
         headroom("split", report, flag, "--format", name)
         table = list(csv.DictReader(io.StringIO(headroom.out), delimiter=delimiter))
-        assert [{k: v for k, v in row.items() if v} for row in table] == [{k: str(v) for k, v in row.items()} for row in rows]
+        assert [{k: v for k, v in row.items() if v} for row in table] == [
+            {k: str(v) for k, v in row.items()} for row in rows
+        ]
 
 
 def test_a_layer_alone_holds_at_least_its_weights(headroom):
@@ -63,13 +79,20 @@ def test_a_layer_alone_holds_at_least_its_weights(headroom):
 
 
 def test_reports_without_layers_say_why(headroom):
-    assert "one scanned loop" in headroom("split", example_dump("scanned"), "--devices", 2, status=2)
-    output = headroom("split", example_dump("bert"), "--devices", 2, "--layer-name-regex", r"(pooler|embeddings)")
+    assert "one scanned loop" in headroom(
+        "split", example_dump("scanned"), "--devices", 2, status=2
+    )
+    output = headroom(
+        "split", example_dump("bert"), "--devices", 2, "--layer-name-regex", r"(pooler|embeddings)"
+    )
     assert "operations have a layer; some names that did not match: layers_0/" in output
 
 
 def test_a_stage_command_that_builds_the_wrong_thing_fails_the_case(headroom):
     rest = f"stages: {{devices: 2, command: 'python {MODELS}/bert.py --last 0'}}\n"
-    headroom.write("m.yaml", f"report: {example_dump('bert')}\n{rest}expect: {{stages.max_error: 3%, stages.count: 2}}")
+    headroom.write(
+        "m.yaml",
+        f"report: {example_dump('bert')}\n{rest}expect: {{stages.max_error: 3%, stages.count: 2}}",
+    )
     output = headroom("run", "m.yaml", status=1, env={"JAX_PLATFORMS": "cpu"})
     assert "stages.max_error" in output and "forecast" in output and "actual" in output

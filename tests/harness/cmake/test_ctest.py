@@ -19,17 +19,26 @@ compare: [{name: less, metric: log.v, smaller: {n: '1'}, larger: {n: '2 [;] ${x}
 class Project:
     def __init__(self, headroom, arguments=""):
         self.build = headroom.folder / "build dir"
-        headroom.write("CMakeLists.txt", f"""cmake_minimum_required(VERSION 3.22)
+        headroom.write(
+            "CMakeLists.txt",
+            f"""cmake_minimum_required(VERSION 3.22)
 project(Models NONE)
 find_package(Headroom REQUIRED)
 headroom_add_tests("my suite" {arguments})
-""")
-        subprocess.run(["cmake", "-S", headroom.folder, "-B", self.build, f"-DHeadroom_DIR={PROGRAM.parent}"], check=True)
+""",
+        )
+        subprocess.run(
+            ["cmake", "-S", headroom.folder, "-B", self.build, f"-DHeadroom_DIR={PROGRAM.parent}"],
+            check=True,
+        )
 
     def ctest(self, *arguments):
         command = ["ctest", "--output-on-failure", "--output-junit", "out.xml", *arguments]
         self.output = subprocess.run(command, cwd=self.build, capture_output=True, text=True).stdout
-        return {case.get("name"): case.get("status") for case in ET.parse(self.build / "out.xml").iter("testcase")}
+        return {
+            case.get("name"): case.get("status")
+            for case in ET.parse(self.build / "out.xml").iter("testcase")
+        }
 
 
 def test_one_test_a_case_and_a_comparison_reuses_their_builds(headroom):
@@ -55,7 +64,11 @@ def test_a_comparison_alone_never_takes_an_earlier_ctests_results(headroom):
 def test_a_new_file_needs_no_cmake_edit_and_a_failure_prints_its_accept_command(headroom):
     headroom.shell_case("my suite/a", "true")
     project = Project(headroom, r'PREFIX m: ARGS --keep none ENVIRONMENT "V=7" "W=a b\\;c"')
-    headroom.shell_case("my suite/new", 'test "$W" = "a b;c" && echo v=$V', "measure: {v: 'v=(.)'}\nexpect: {log.v: {within: 0}}")
+    headroom.shell_case(
+        "my suite/new",
+        'test "$W" = "a b;c" && echo v=$V',
+        "measure: {v: 'v=(.)'}\nexpect: {log.v: {within: 0}}",
+    )
     assert project.ctest() == {"m:a": "run", "m:new": "fail"}
     headroom(*shlex.split(re.search(r"intended: headroom (.*)", project.output)[1]), cwd="/")
     assert project.ctest() == {"m:a": "run", "m:new": "run"}
@@ -67,13 +80,22 @@ def test_arguments_that_select_cases_narrow_the_tests(headroom):
     assert Project(headroom, "ARGS --tag pr").ctest() == {"a": "run"}
 
 
-@pytest.mark.parametrize(("files", "cause"), [
-    ({}, "cannot read it"),
-    ({"notes.txt": ""}, "no expectation file"),
-    ({"a.yaml": "expcet: 1"}, "did you mean 'expect'"),
-    ({"a.yaml": ""}, "the file is empty"),
-    (dict.fromkeys(["a.yaml", "x/a.yaml"], json.dumps({"compiler": "none", "build": {"command": "true"}})), "two cases are named a"),
-])
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "cannot read it"),
+        ({"notes.txt": ""}, "no expectation file"),
+        ({"a.yaml": "expcet: 1"}, "did you mean 'expect'"),
+        ({"a.yaml": ""}, "the file is empty"),
+        (
+            dict.fromkeys(
+                ["a.yaml", "x/a.yaml"],
+                json.dumps({"compiler": "none", "build": {"command": "true"}}),
+            ),
+            "two cases are named a",
+        ),
+    ],
+)
 def test_a_broken_or_empty_suite_is_a_failing_test(headroom, files, cause):
     for name, text in files.items():
         headroom.write(f"my suite/{name}", text)

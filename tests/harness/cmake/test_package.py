@@ -14,11 +14,14 @@ def run(*command, **more):
 
 @pytest.fixture
 def project(headroom):
-    headroom.write("project/suite/bert.yaml", f"""
+    headroom.write(
+        "project/suite/bert.yaml",
+        f"""
 compiler: xla
 build: {{command: python {MODELS}/bert.py --last 0, env: {{JAX_PLATFORMS: cpu}}}}
 expect: {{memory.allocated: 20 MiB}}
-""")
+""",
+    )
 
     def build_and_test(getting_headroom, *options):
         lines = f"cmake_minimum_required(VERSION 3.22)\nproject(Models NONE)\n{getting_headroom}\nheadroom_add_tests(suite)\n"
@@ -33,7 +36,9 @@ expect: {{memory.allocated: 20 MiB}}
 
 def test_from_an_installation(headroom, project):
     run("cmake", "--install", PROGRAM.parent, "--prefix", headroom.folder / "prefix")
-    build = project("find_package(Headroom 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/prefix")
+    build = project(
+        "find_package(Headroom 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/prefix"
+    )
     assert "prefix/bin/headroom" in run("ctest", "--test-dir", build, "-NV")
 
 
@@ -42,10 +47,20 @@ def test_from_the_debian_package(headroom, project):
     run("cpack", "-B", headroom.folder, cwd=PROGRAM.parent)
     (package,) = headroom.folder.glob("headroom_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for library in ("libc6", "libcbor", "libfmt", "libpugixml", "libre2", "libsqlite3", "libyaml-cpp"):
+    for library in (
+        "libc6",
+        "libcbor",
+        "libfmt",
+        "libpugixml",
+        "libre2",
+        "libsqlite3",
+        "libyaml-cpp",
+    ):
         assert library in depends
     run("dpkg-deb", "--extract", package, headroom.folder / "root")
-    build = project("find_package(Headroom REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/root/usr")
+    build = project(
+        "find_package(Headroom REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/root/usr"
+    )
     assert "root/usr/bin/headroom" in run("ctest", "--test-dir", build, "-NV")
 
 

@@ -25,18 +25,31 @@ def query(headroom, sql):
 def test_a_deterministic_step_is_placed_between_two_real_commits(headroom):
     def git(*arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        return subprocess.check_output(["git", *identity, *arguments], cwd=headroom.folder, text=True).strip()
+        return subprocess.check_output(
+            ["git", *identity, *arguments], cwd=headroom.folder, text=True
+        ).strip()
 
     git("init", "-q")
     headroom.write("a.yaml", "report: ${R}")
-    sizes = [write_report(headroom.folder / name, Spec(widen=widen))["memory.allocated"] for name, widen in [("old", -1), ("new", 1)]]
+    sizes = [
+        write_report(headroom.folder / name, Spec(widen=widen))["memory.allocated"]
+        for name, widen in [("old", -1), ("new", 1)]
+    ]
     commits = []
     for report in ("old", "old", "new", "new"):
         git("commit", "-q", "--allow-empty", "-m", report)
         commits.append(git("rev-parse", "HEAD"))
         headroom("run", "a.yaml", "--history", "h.db", env={"R": report})
     (series,) = headroom.json("history", "h.db", "--metrics", "memory.allocated")["series"]
-    assert series["steps"] == [{"run": 2, "from_commit": commits[1], "to_commit": commits[2], "before": sizes[0], "after": sizes[1]}]
+    assert series["steps"] == [
+        {
+            "run": 2,
+            "from_commit": commits[1],
+            "to_commit": commits[2],
+            "before": sizes[0],
+            "after": sizes[1],
+        }
+    ]
     assert series["runs"][0]["compiler_version"] == "3.3.0 (test fixture)"
     assert f"{commits[1][:12]}..{commits[2][:12]}" in headroom("history", "h.db")
 
@@ -53,7 +66,17 @@ def test_thirty_small_steps_trip_the_drift_gate(headroom):
     assert "DRIFT" in headroom("history", "h.db", "--fail-on-drift", "5%", status=1)
     headroom("history", "h.db", "--fail-on-drift", "10%")
     headroom("history", "h.db", "--fail-on-drift", "5%", "--last", 10)
-    assert "no recorded metric" in headroom("history", "h.db", "--fail-on-drift", "5%", "--filter", "x", status=2)
+    assert "no recorded metric" in headroom(
+        "history", "h.db", "--fail-on-drift", "5%", "--filter", "x", status=2
+    )
+
+
+def test_a_case_that_is_gone_leaves_the_window(headroom):
+    record(headroom, [100, 100, 100, 200])
+    headroom.shell_case("b", "echo v=1", MEASURED % "lower")
+    for commit, status in [("w", 1), ("x", 1), ("y", 1), ("z", 0)]:
+        headroom("run", "b.yaml", "--history", "h.db", "--commit", commit)
+        headroom("history", "h.db", "--last", 4, "--fail-on-drift", "5%", status=status)
 
 
 def test_growth_is_no_drift_where_more_is_better(headroom):
@@ -64,14 +87,33 @@ def test_growth_is_no_drift_where_more_is_better(headroom):
 def test_eight_jobs_at_once_and_one_killed_lose_no_finished_run(headroom):
     script = "echo v=1; touch ready${JOB}; until test -e go; do sleep 0.01; done"
     headroom.shell_case("a", script, MEASURED % "lower" + f"matrix: {{n: {list(range(40))}}}")
-    jobs = [headroom.start("run", "a.yaml", "--out", f"o{job}", "--history", "h.db", "--commit", job, env={"JOB": str(job)}, stdout=subprocess.DEVNULL) for job in range(8)]
+    jobs = [
+        headroom.start(
+            "run",
+            "a.yaml",
+            "--out",
+            f"o{job}",
+            "--history",
+            "h.db",
+            "--commit",
+            job,
+            env={"JOB": str(job)},
+            stdout=subprocess.DEVNULL,
+        )
+        for job in range(8)
+    ]
     wait_until(lambda: len(list(headroom.folder.glob("ready*"))) == 8)
     headroom.write("go", "")
     # The run's own files are written just before its history.
     wait_until((headroom.folder / "o0/results.json").exists)
     jobs[0].kill()
     assert [(job.communicate(), job.returncode)[1] for job in jobs][1:] == [0] * 7
-    counts = dict(query(headroom, "SELECT commit_id, count(*) FROM results JOIN metrics ON result = id WHERE name = 'log.v' GROUP BY 1"))
+    counts = dict(
+        query(
+            headroom,
+            "SELECT commit_id, count(*) FROM results JOIN metrics ON result = id WHERE name = 'log.v' GROUP BY 1",
+        )
+    )
     assert counts.pop("0", 40) == 40
     assert counts == {str(job): 40 for job in range(1, 8)}
     assert query(headroom, "PRAGMA integrity_check") == [("ok",)]
@@ -101,7 +143,9 @@ def test_other_files_are_refused_before_any_build(headroom):
     headroom.shell_case("a", "touch built")
     query(headroom, "CREATE TABLE mine (x)")
     assert "not a Headroom history" in headroom("run", "a.yaml", "--history", "h.db", status=2)
-    assert "not a Headroom history" in headroom("run", "a.yaml", "--history", headroom.write("notes", "plain text " * 20), status=2)
+    assert "not a Headroom history" in headroom(
+        "run", "a.yaml", "--history", headroom.write("notes", "plain text " * 20), status=2
+    )
     assert not (headroom.folder / "built").exists()
     (headroom.folder / "h.db").unlink()
     record(headroom, [1])

@@ -71,6 +71,8 @@ TEST(Verdict, XfailExcusesAMissedExpectationAlone) {
   EXPECT_EQ(judged(file, {{"memory.used", 11}}).status, Status::xfail);
   EXPECT_EQ(judged(file, {{"memory.used", 10}}).status, Status::xpass);
   EXPECT_EQ(judged(file, {}).status, Status::error);
+  EXPECT_EQ(judged("xfail: known\nexpect: {memory.used: {within: 0}}", {{"memory.used", 1}}).status,
+            Status::fail);
 }
 
 TEST(Verdict, AFailureOutranksAGain) {

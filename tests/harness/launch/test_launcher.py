@@ -16,7 +16,9 @@ trap 'echo asked > term; exit 1' TERM; echo $$ >> pids; wait"""
 
 def tree_of(headroom):
     pids = headroom.folder / "pids"
-    return wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 3 and pids.read_text().split())
+    return wait_until(
+        lambda: pids.exists() and len(pids.read_text().split()) == 3 and pids.read_text().split()
+    )
 
 
 def test_a_timeout_ends_the_whole_tree_with_term_and_then_kill(headroom):
@@ -82,20 +84,26 @@ def test_a_program_that_cannot_start_is_named(headroom):
 
 
 def test_a_value_stays_one_argument_and_commands_run_in_the_files_folder(headroom):
-    headroom.write("sub/a.yaml", """
+    headroom.write(
+        "sub/a.yaml",
+        """
 compiler: none
 build:
   command: sh -c 'printf "<%s>" "$@" "$OWN" > seen; test -d "$HEADROOM_REPORT_DIR"' - {p} ${V} '' {q}
   env: {OWN: 'a:b::{p}'}
 matrix: {p: ['x y;$(z)']}
-""")
+""",
+    )
     headroom("run", "sub", env={"V": "1 {p}"})
     assert (headroom.folder / "sub/seen").read_text() == "<x y;$(z)><1 {p}><><{q}><a:b::x y;$(z)>"
     assert "variable V is not set" in headroom("run", "sub", status=3)
 
 
 def test_max_rss_is_the_builds_own(headroom):
-    headroom.write("a.yaml", """compiler: none\nbuild: {command: [python, -c, "b'x' * ({n} << 20)"]}\nmatrix: {n: [300, 1]}""")
+    headroom.write(
+        "a.yaml",
+        """compiler: none\nbuild: {command: [python, -c, "b'x' * ({n} << 20)"]}\nmatrix: {n: [300, 1]}""",
+    )
     headroom("run", "a.yaml")
     large, small = (case["metrics"]["build.max_rss"] for case in headroom.results().values())
     assert 300 * MIB < large < 400 * MIB and small < 100 * MIB
@@ -106,7 +114,9 @@ def test_progress_is_live_on_a_terminal_and_plain_elsewhere(headroom):
     assert "[1/1] started a\n" in headroom("run", "a.yaml")
     assert "\x1b" not in headroom.out + headroom.err
     reader, terminal = pty.openpty()
-    with headroom.start("run", "a.yaml", stdout=terminal, stderr=terminal, env={"TERM": "xterm", "NO_COLOR": ""}) as run:
+    with headroom.start(
+        "run", "a.yaml", stdout=terminal, stderr=terminal, env={"TERM": "xterm", "NO_COLOR": ""}
+    ) as run:
         run.wait(timeout=60)
     shown = os.read(reader, 1 << 16)
     assert b"\r[0/1]  a 0s\x1b[K" in shown and b"\x1b[1;32mPASS" in shown

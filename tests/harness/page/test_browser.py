@@ -42,7 +42,9 @@ def visit(browser, headroom):
 
 def test_a_run_puts_failures_first_and_a_step_lists_its_variables(headroom, visit):
     headroom.write("a.yaml", f"report: {example_dump('bert')}\nstages: {{devices: 2}}")
-    headroom.write("z.yaml", "report: ${DUMP}\ncapacity: 200 MiB\nexpect: {memory.allocated: {within: 1%}}")
+    headroom.write(
+        "z.yaml", "report: ${DUMP}\ncapacity: 200 MiB\nexpect: {memory.allocated: {within: 1%}}"
+    )
     headroom("run", ".", env={"DUMP": str(example_dump("gpt"))}, status=1)
     headroom("accept")
     dump = example_dump("gpt without donation")
@@ -55,14 +57,18 @@ def test_a_run_puts_failures_first_and_a_step_lists_its_variables(headroom, visi
     steps = headroom.json("inspect", dump, "--by", "step")["rows"]
     peak = max(steps, key=lambda row: row["bytes"])
     readout = page.locator(".readout").first
-    assert readout.inner_text().startswith(f"Step {peak['step']}: {peak['bytes'] / MIB:.1f} MiB live")
+    assert readout.inner_text().startswith(
+        f"Step {peak['step']}: {peak['bytes'] / MIB:.1f} MiB live"
+    )
     page.locator("svg").first.click(position={"x": 400, "y": 150})
     step = int(readout.inner_text().split()[1].rstrip(":"))
     assert step != peak["step"]
     page.get_by_label("Step", exact=True).first.press("ArrowRight")
     assert readout.inner_text().startswith(f"Step {step + 1}:")
     largest = headroom.json("inspect", dump, "--step", step + 1)["rows"][:10]
-    assert page.locator(".variables tbody td:first-child").all_inner_texts()[:10] == [row["name"] for row in largest]
+    assert page.locator(".variables tbody td:first-child").all_inner_texts()[:10] == [
+        row["name"] for row in largest
+    ]
 
     page.locator("summary", has=page.get_by_role("heading", name="a", exact=True)).press("Enter")
     page.get_by_role("heading", name="Stages", exact=True).wait_for()
@@ -70,7 +76,10 @@ def test_a_run_puts_failures_first_and_a_step_lists_its_variables(headroom, visi
 
 def test_a_hostile_name_stays_text_and_tiles_are_walked_by_keyboard(headroom, visit):
     write_report(headroom.folder / "r", Spec(ipus=2))
-    with contextlib.closing(sqlite3.connect(headroom.folder / "r/profile.pop")) as database, database:
+    with (
+        contextlib.closing(sqlite3.connect(headroom.folder / "r/profile.pop")) as database,
+        database,
+    ):
         database.execute("UPDATE unlowered_vars SET name = ?", [HOSTILE])
     headroom("inspect", "r", "--html", "page.html")
     page = visit("page.html")
@@ -85,12 +94,18 @@ def test_a_hostile_name_stays_text_and_tiles_are_walked_by_keyboard(headroom, vi
 
 
 def test_diff_split_and_history_pages_in_light_and_dark(headroom, visit):
-    headroom("diff", example_dump("gpt"), example_dump("gpt without donation"), "--html", "diff.html")
+    headroom(
+        "diff", example_dump("gpt"), example_dump("gpt without donation"), "--html", "diff.html"
+    )
     headroom("split", example_dump("bert"), "--devices", 3, "--html", "split.html")
     headroom.shell_case("a", "echo v=1", "measure: {v: 'v=(.)'}")
     headroom("run", "a.yaml", "--history", "h.db", "--commit", HOSTILE)
     headroom("history", "h.db", "--html", "history.html")
-    for name, heading in [("diff", "Change by category"), ("split", "Stages"), ("history", "log.v")]:
+    for name, heading in [
+        ("diff", "Change by category"),
+        ("split", "Stages"),
+        ("history", "log.v"),
+    ]:
         page = visit(f"{name}.html", color_scheme="dark")
         assert page.get_by_role("heading", name=heading, exact=True).is_visible()
         assert page.locator("b").count() == 0

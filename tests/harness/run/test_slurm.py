@@ -31,7 +31,10 @@ def queue(*more):
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
-    munged, slurmctld, slurmd = (needs(shutil.which(name, path=SBIN), "Slurm, from scripts/setup --all") for name in ("munged", "slurmctld", "slurmd"))
+    munged, slurmctld, slurmd = (
+        needs(shutil.which(name, path=SBIN), "Slurm, from scripts/setup --all")
+        for name in ("munged", "slurmctld", "slurmd")
+    )
     host, user = socket.gethostname().split(".")[0], getpass.getuser()
     # The daemons listen on the address that the host's name has.
     needs(socket.gethostbyname(host).startswith("127."), "a host name that resolves to loopback")
@@ -64,13 +67,20 @@ def cluster():
             "NodeName": f"n1 NodeHostname={host} NodeAddr={address} CPUs=2",
             "PartitionName": "p Nodes=n1 Default=YES State=UP",
         }
-        (folder / "slurm.conf").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        (folder / "slurm.conf").write_text(
+            "".join(f"{key}={value}\n" for key, value in settings.items())
+        )
         patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
         files = [f"--{kind}-file={folder}/{kind}" for kind in ("key", "pid", "seed")]
-        daemons = [subprocess.Popen([munged, "-F", "--force", f"--socket={folder}/munge.sock", *files])]
+        daemons = [
+            subprocess.Popen([munged, "-F", "--force", f"--socket={folder}/munge.sock", *files])
+        ]
         try:
             wait_until((folder / "munge.sock").exists)
-            daemons += [subprocess.Popen([slurmctld, "-D"]), subprocess.Popen([slurmd, "-D", "-N", "n1"])]
+            daemons += [
+                subprocess.Popen([slurmctld, "-D"]),
+                subprocess.Popen([slurmd, "-D", "-N", "n1"]),
+            ]
             wait_until(lambda: tool("sinfo", "--noheader", "--format=%t") == "idle")
             yield
         finally:
@@ -86,7 +96,9 @@ def started(headroom):
 
 def test_a_node_gives_the_same_metrics_as_a_local_run(headroom):
     name = """name: "it's $(touch pwned) %j `x`" """
-    headroom.write("a b.yaml", f"""
+    headroom.write(
+        "a b.yaml",
+        f"""
 {name}
 compiler: xla
 build: {{command: 'python {MODELS}/bert.py --last {{last}}', env: {{JAX_PLATFORMS: cpu}}}}
@@ -94,28 +106,39 @@ matrix: {{last: [0, 1]}}
 slurm: {{partition: p, cpus: 1, time: 10m}}
 expect: {{memory.allocated: 20 MiB}}
 compare: [{{name: c, metric: memory.allocated, smaller: {{last: 0}}, larger: {{last: 1}}}}]
-""")
+""",
+    )
     outcomes = []
     for out, more in [("here", []), ("on slurm %j", ON_SLURM)]:
         headroom("run", "a b.yaml", "--out", out, "-j2", *more, status=1)
-        outcomes.append([
-            (case["status"], {k: v for k, v in case["metrics"].items() if not k.startswith("build.")})
-            for case in headroom.results(out).values()
-        ])
+        outcomes.append(
+            [
+                (
+                    case["status"],
+                    {k: v for k, v in case["metrics"].items() if not k.startswith("build.")},
+                )
+                for case in headroom.results(out).values()
+            ]
+        )
     assert outcomes[0] == outcomes[1]
     assert [status for status, _ in outcomes[1]] == ["pass", "fail", "pass"]
     assert not (headroom.folder / "pwned").exists()
 
 
 def test_a_timeout_counts_the_build_and_not_the_queue(headroom):
-    headroom.shell_case("a", "test -n $SLURM_JOB_ID && sleep {s}", "matrix: {s: [0, 600]}", build="timeout: 3s")
+    headroom.shell_case(
+        "a", "test -n $SLURM_JOB_ID && sleep {s}", "matrix: {s: [0, 600]}", build="timeout: 3s"
+    )
     headroom("run", "a.yaml", *ON_SLURM, "--sbatch-arg=--begin=now+5", status=3)
     assert headroom.statuses() == {"a/s=0": "pass", "a/s=600": "timeout"}
 
 
 def test_jobs_in_flight_are_limited(headroom):
-    headroom.shell_case("a", "echo jobs=$(squeue --noheader --states=PD,R | wc -l) cpus=$SLURM_CPUS_PER_TASK",
-                        "matrix: {n: [1, 2, 3]}\nmeasure: {jobs: 'jobs=(.)', cpus: 'cpus=(.)'}\nexpect: {log.jobs: 1, log.cpus: {equals: 2}}")
+    headroom.shell_case(
+        "a",
+        "echo jobs=$(squeue --noheader --states=PD,R | wc -l) cpus=$SLURM_CPUS_PER_TASK",
+        "matrix: {n: [1, 2, 3]}\nmeasure: {jobs: 'jobs=(.)', cpus: 'cpus=(.)'}\nexpect: {log.jobs: 1, log.cpus: {equals: 2}}",
+    )
     headroom("run", "a.yaml", *ON_SLURM, "-j1", "--cpus", 2, "--partition", "p")
 
 
@@ -128,12 +151,16 @@ def test_a_job_that_slurm_kills_or_refuses_is_an_error(headroom):
         tool("scancel", *queue())
         output = run.communicate(timeout=120)[0]
     assert run.returncode == 3 and "Slurm killed job" in output and "CANCELLED" in output
-    assert "sbatch did not take the job" in headroom("run", "a.yaml", *ON_SLURM, "--partition", "none", status=3)
+    assert "sbatch did not take the job" in headroom(
+        "run", "a.yaml", *ON_SLURM, "--partition", "none", status=3
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_its_jobs_end_with_it(headroom, number):
-    headroom.shell_case("a", "echo $$ > pid; exec sleep 600", "matrix: {n: [1, 2, 3]}\nslurm: {cpus: 2}")
+    headroom.shell_case(
+        "a", "echo $$ > pid; exec sleep 600", "matrix: {n: [1, 2, 3]}\nslurm: {cpus: 2}"
+    )
     with headroom.start("run", "a.yaml", *ON_SLURM) as run:
         pid = started(headroom)
         run.send_signal(number)

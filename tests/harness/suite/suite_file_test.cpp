@@ -119,6 +119,20 @@ TEST(SuiteFile, SaysWhenItExpectsNothing) {
               ::testing::ElementsAre(::testing::HasSubstr("expects nothing")));
 }
 
+TEST(SuiteFile, WarnsOfWhatIsProbablyASlip) {
+  const auto warning = [](const std::string& rest) {
+    return cases_of(rest)[0].suite->warnings.at(0);
+  };
+  EXPECT_EQ(
+      warning("select: '{batch_size}'\nmatrix: {batch: [1, 2]}"),
+      "gpt.yaml:3: {batch_size} is not a parameter, and stays as it is; did you mean {batch}?");
+  EXPECT_THAT(warning("stages: {command: 'x {frist_layer}'}"),
+              ::testing::HasSubstr("did you mean {first_layer}?"));
+  EXPECT_EQ(warning("matrix: [{m: a, o: 1}, {m: a, o: 2}, {m: b, o: 1}]\n"
+                    "compare: [{name: c, metric: memory.used, smaller: {o: 1}, larger: {o: 2}}]"),
+            "gpt.yaml:4: gpt/m=b,o=1 has no partner, and is not compared");
+}
+
 TEST(Placeholders, AreFilledOnceAndOnlyIfDeclared) {
   const auto variables = [](const std::string& name) { return "<" + name + "{a}>"; };
   EXPECT_EQ(fill(R"({a} {b} {"k": {a}} ${a} $${V} $V ${x:-y})", {{"a", "${V}"}}, variables),

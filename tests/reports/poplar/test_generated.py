@@ -58,17 +58,27 @@ def test_memory_by_ipu_and_by_tile_add_up(headroom):
 def test_cycles_among_programs_or_contexts_are_refused(headroom):
     write_report(headroom.folder / "r", Spec())
     debug = headroom.folder / "r/debug.cbor"
-    debug.write_bytes(cbor2.dumps({"contexts": [{"id": 1, "parentId": 2}, {"id": 2, "parentId": 1}], "stringTable": []}))
+    debug.write_bytes(
+        cbor2.dumps(
+            {"contexts": [{"id": 1, "parentId": 2}, {"id": 2, "parentId": 1}], "stringTable": []}
+        )
+    )
     assert "contexts form a cycle" in headroom("inspect", "r", "--metrics", "accuracy.*", status=2)
     debug.write_bytes(b"\xa1\x61a" + b"\x81" * 100_000)
     assert "limit of 200 deep" in headroom("inspect", "r", "--metrics", "accuracy.*", status=2)
-    with contextlib.closing(sqlite3.connect(headroom.folder / "r/profile.pop")) as database, database:
+    with (
+        contextlib.closing(sqlite3.connect(headroom.folder / "r/profile.pop")) as database,
+        database,
+    ):
         database.execute("UPDATE programs SET children = ? WHERE id = 1", [varints([0])])
     assert "programs form a cycle" in headroom("inspect", "r", "--by", "step", status=2)
 
 
 def build_file(headroom, arguments, rest="", build=""):
-    return headroom.write("m.yaml", f"compiler: poplar\nbuild:\n  command: python {BUILD} {arguments}\n  {build}\n{rest}")
+    return headroom.write(
+        "m.yaml",
+        f"compiler: poplar\nbuild:\n  command: python {BUILD} {arguments}\n  {build}\n{rest}",
+    )
 
 
 def printed(headroom, label):
@@ -76,7 +86,15 @@ def printed(headroom, label):
     return json.loads(log.split(f"{label}: ")[1].splitlines()[0])
 
 
-@pytest.mark.parametrize(("framework", "module"), [("poplar", "profile"), ("popart", "training"), ("poptorch", "training"), ("tensorflow", "tf_report_2")])
+@pytest.mark.parametrize(
+    ("framework", "module"),
+    [
+        ("poplar", "profile"),
+        ("popart", "training"),
+        ("poptorch", "training"),
+        ("tensorflow", "tf_report_2"),
+    ],
+)
 def test_each_frameworks_layout_is_found(headroom, framework, module):
     build_file(headroom, f"framework={framework} runs=2", "expect: {accuracy.peak_error: 50%}")
     output = headroom("run", "m.yaml")
@@ -88,28 +106,48 @@ def test_each_frameworks_layout_is_found(headroom, framework, module):
 
 def test_options_merge_key_by_key(headroom):
     env = """env: {POPLAR_ENGINE_OPTIONS: '{"b": "env", "c": "env"}'}"""
-    build_file(headroom, "", build=f"{env}\n  options: {{c: True, autoReport.directory: x}}\n  profile: compile")
+    build_file(
+        headroom,
+        "",
+        build=f"{env}\n  options: {{c: True, autoReport.directory: x}}\n  profile: compile",
+    )
     headroom("run", "m.yaml", env={"POPLAR_ENGINE_OPTIONS": '{"a": "inherited", "b": "inherited"}'})
     options = printed(headroom, "options")
     assert ".headroom/cases" in options.pop("autoReport.directory")
     assert options == {"a": "inherited", "b": "env", "c": "true"} | dict.fromkeys(
-        ["autoReport.outputGraphProfile", "autoReport.outputLoweredVars", "autoReport.outputDebugInfo",
-         "debug.retainDebugInformation", "debug.allowOutOfMemory"], "true")
+        [
+            "autoReport.outputGraphProfile",
+            "autoReport.outputLoweredVars",
+            "autoReport.outputDebugInfo",
+            "debug.retainDebugInformation",
+            "debug.allowOutOfMemory",
+        ],
+        "true",
+    )
 
 
 def test_invalid_options_and_cache_hits_are_errors(headroom):
     build_file(headroom, "")
     output = headroom("run", "m.yaml", env={"POPLAR_ENGINE_OPTIONS": "{a"}, status=3)
     assert "the inherited POPLAR_ENGINE_OPTIONS cannot be read: it is not valid JSON" in output
-    assert "executable cache" in headroom("run", "m.yaml", env={"POPTORCH_CACHE_DIR": "c"}, status=3)
+    assert "executable cache" in headroom(
+        "run", "m.yaml", env={"POPTORCH_CACHE_DIR": "c"}, status=3
+    )
 
 
 def test_two_variants_are_compared(headroom):
-    compare = "{name: %s, metric: memory.allocated, smaller: {widen: %d}, larger: {widen: %d}, by: 5%%}"
+    compare = (
+        "{name: %s, metric: memory.allocated, smaller: {widen: %d}, larger: {widen: %d}, by: 5%%}"
+    )
     rest = f"matrix: {{widen: [-1, 2]}}\ncompare: [{compare % ('right', -1, 2)}, {compare % ('wrong', 2, -1)}]"
     build_file(headroom, "widen={widen}", rest)
     headroom("run", "m.yaml", "-j2", status=1)
-    assert headroom.statuses() == {"m/widen=-1": "pass", "m/widen=2": "pass", "m/right": "pass", "m/wrong": "fail"}
+    assert headroom.statuses() == {
+        "m/widen=-1": "pass",
+        "m/widen=2": "pass",
+        "m/right": "pass",
+        "m/wrong": "fail",
+    }
 
 
 def test_a_failure_names_the_layer_and_a_change_of_instrumentation(headroom):
@@ -127,7 +165,11 @@ def test_execution_cycles_and_the_targets_clock_give_performance(headroom):
     build_file(headroom, "runs=2", "performance: {repeats: 2}")
     headroom("run", "m.yaml")
     metrics = headroom.results()["m"]["metrics"]
-    assert [metrics[f"perf.{name}"] for name in ("cycles", "clock_mhz", "time_us")] == [1500, 1500, 1]
+    assert [metrics[f"perf.{name}"] for name in ("cycles", "clock_mhz", "time_us")] == [
+        1500,
+        1500,
+        1,
+    ]
 
 
 def test_the_popliner_file_is_skipped_without_its_report_and_judged_with_one(headroom):
@@ -135,4 +177,6 @@ def test_the_popliner_file_is_skipped_without_its_report_and_judged_with_one(hea
     assert "POPLINER_REPORTS is not set" in headroom("run", suite, env={"POPLINER_REPORTS": ""})
     write_report(headroom.folder / "popart_bert_train_base", Spec())
     headroom("run", suite, env={"POPLINER_REPORTS": str(headroom.folder)}, status=1)
-    assert {finding["kind"] for finding in headroom.results()["popart_bert_train_base"]["findings"]} == {"budget"}
+    assert {
+        finding["kind"] for finding in headroom.results()["popart_bert_train_base"]["findings"]
+    } == {"budget"}

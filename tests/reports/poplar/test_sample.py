@@ -34,7 +34,11 @@ def test_too_little_vertex_code_breaks_an_invariant(headroom, profile):
         column = "non_interleaved_non_overlapped"
         (blob,) = database.execute(f"SELECT {column} FROM memory_by_category {where}").fetchone()
     first_end = next(at for at, byte in enumerate(blob) if byte & 0x80) + 1
-    edit(profile, f"UPDATE memory_by_category SET {column} = ? {where}", varints([100]) + blob[first_end:])
+    edit(
+        profile,
+        f"UPDATE memory_by_category SET {column} = ? {where}",
+        varints([100]) + blob[first_end:],
+    )
     output = run_expecting(headroom, "accuracy.missed_compute: 12%", 1)
     assert "(vertexCode) on tile 0" in output and "the report has 100 B" in output
     run_expecting(headroom, "memory.allocated: 25 MiB", 0)
@@ -60,7 +64,9 @@ def test_a_partial_report_gives_what_it_can(headroom, profile, samples, loss):
 def test_the_debug_file_may_be_elsewhere(headroom, profile):
     profile.with_name("debug.cbor").rename(headroom.folder / "other.cbor")
     assert headroom.metrics(profile, "--debug", "other.cbor")["accuracy.missed_compute"] == 11.11
-    headroom.write("a.yaml", "report: qr\ndebug: other.cbor\nexpect: {accuracy.missed_compute: 12%}")
+    headroom.write(
+        "a.yaml", "report: qr\ndebug: other.cbor\nexpect: {accuracy.missed_compute: 12%}"
+    )
     headroom("run", "a.yaml")
     assert "no such debug file" in headroom("inspect", profile, "--debug", "gone.cbor", status=2)
 
@@ -79,7 +85,9 @@ def test_look_alikes_are_refused_by_name(headroom, profile, samples):
     causes = {
         samples / "poplar/viewer-cache": "viewer's cache",
         samples / "poplar/qr/debug.cbor": "debug information",
-        headroom.write("lfs/profile.pop", "version https://git-lfs.github.com/spec/v1\n").parent: "Git LFS pointer",
+        headroom.write(
+            "lfs/profile.pop", "version https://git-lfs.github.com/spec/v1\n"
+        ).parent: "Git LFS pointer",
         headroom.write("old/graph.json", '{"target": {}}').parent: "old profiles",
         headroom.write("cut.pop", profile.read_bytes()[:2_000_000]): "cut off",
         headroom.write("empty.pop", ""): "empty",
@@ -91,10 +99,13 @@ def test_look_alikes_are_refused_by_name(headroom, profile, samples):
 
 def test_a_report_is_never_written_to(headroom, profile):
     def state():
-        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in profile.parent.iterdir()}
+        return {
+            path: (path.read_bytes(), path.stat().st_mtime_ns) for path in profile.parent.iterdir()
+        }
 
     before = state()
     headroom("inspect", profile, "--html", "page.html")
+    headroom("inspect", profile, "--svg", profile.with_name("debug.cbor"), status=2)
     assert state() == before
 
 
@@ -103,6 +114,9 @@ def test_the_generated_fixtures_have_the_real_schema(profile):
         sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
         return set(database.execute(sql))
 
-    with contextlib.closing(sqlite3.connect(profile)) as real, contextlib.closing(sqlite3.connect(":memory:")) as ours:
+    with (
+        contextlib.closing(sqlite3.connect(profile)) as real,
+        contextlib.closing(sqlite3.connect(":memory:")) as ours,
+    ):
         ours.executescript((ROOT / "tests/fixtures/poplar_schema.sql").read_text())
         assert columns(ours) <= columns(real)

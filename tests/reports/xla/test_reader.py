@@ -26,12 +26,20 @@ def test_steps_are_in_the_order_of_xlas_own_live_ranges(headroom, name):
 def test_every_steps_live_bytes_follow_from_the_text_dump(headroom, name):
     """Marks the addresses that each step has in use, by XLA's own offsets and live ranges."""
     dump = example_dump(name)
-    ranges = re.findall(r"^ +(\S+)\{\}:(\d+)-(\d+)$", main_file(dump, "live-range.txt").read_text(), re.M)
+    ranges = re.findall(
+        r"^ +(\S+)\{\}:(\d+)-(\d+)$", main_file(dump, "live-range.txt").read_text(), re.M
+    )
     heap = main_file(dump, "buffer-assignment.txt").read_text().split("preallocated-temp")[1]
-    values = re.findall(r"<\d+ (\S+) @0> \(size=(\d+),offset=(\d+)\)", heap.split("\nallocation")[0])
+    values = re.findall(
+        r"<\d+ (\S+) @0> \(size=(\d+),offset=(\d+)\)", heap.split("\nallocation")[0]
+    )
     blocks = {value: (offset, int(size)) for value, size, offset in values}
     for row in headroom.json("inspect", dump, "--by", "step")["rows"]:
-        live = {blocks[v] for v, first, last in ranges if v in blocks and int(first) <= row["step"] <= int(last)}
+        live = {
+            blocks[v]
+            for v, first, last in ranges
+            if v in blocks and int(first) <= row["step"] <= int(last)
+        }
         assert row["temporary"] == sum(size for _, size in live), row
 
 
@@ -54,7 +62,10 @@ def test_the_largest_module_is_taken_unless_another_is_selected(headroom):
     dump = example_dump("control flow")
     assert headroom.json("inspect", dump)["module"] == "jit_tangled"
     assert "took jit_tangled" in headroom.err
-    assert headroom.json("inspect", dump, "--select", "*broadcast*")["module"] == "jit_broadcast_in_dim"
+    assert (
+        headroom.json("inspect", dump, "--select", "*broadcast*")["module"]
+        == "jit_broadcast_in_dim"
+    )
     assert "there are: jit_broadcast_in_dim" in headroom("inspect", dump, "--select", "x", status=2)
 
 
@@ -78,11 +89,19 @@ def test_code_is_absent_without_object_files(headroom):
 
 def test_other_files_are_refused_by_name(headroom):
     dump = example_dump("bert")
-    assert "no buffer assignment" in headroom("inspect", main_file(dump, "before_optimizations.hlo.pb"), status=2)
-    assert "not a report" in headroom("inspect", main_file(dump, "after_optimizations.txt"), status=2)
+    assert "no buffer assignment" in headroom(
+        "inspect", main_file(dump, "before_optimizations.hlo.pb"), status=2
+    )
+    assert "not a report" in headroom(
+        "inspect", main_file(dump, "after_optimizations.txt"), status=2
+    )
     cut = headroom.write("cut.pb", main_file(dump, PROTO).read_bytes()[:-7])
-    assert "cut.pb: the report is damaged: a protobuf message is cut off" in headroom("inspect", cut, status=2)
+    assert "cut.pb: the report is damaged: a protobuf message is cut off" in headroom(
+        "inspect", cut, status=2
+    )
 
 
 def test_layers_that_one_kernel_swallows_are_named(headroom):
-    assert "fused these layers" in headroom("split", compile_dump("cnn.py", "--mode", "infer"), "--devices", 2)
+    assert "fused these layers" in headroom(
+        "split", compile_dump("cnn.py", "--mode", "infer"), "--devices", 2
+    )
