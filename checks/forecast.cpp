@@ -79,13 +79,14 @@ class LayerEstimates {
 class TileForecaster : public Forecaster {
  public:
   TileForecaster(const Model& model, const Placement& placement,
-                 const std::vector<Transfer>& transfers)
+                 std::future<std::vector<Transfer>> being_found)
       : report_(model.report),
         estimates_(model, placement),
         crossing_(model.layers->size() + 1, ByTile(report_.target.tiles)),
         forwards_(crossing_.size()),
         witnesses_{fullest_tile(report_)} {
     const Variables& variables = *report_.variables;
+    const std::vector<Transfer> transfers = being_found.get();
     // Transfers are sorted by variable and sender, so each run of them is one thing that is sent.
     for (auto run = transfers.begin(); run != transfers.end();) {
       const auto end = std::find_if(run, transfers.end(), [&](const Transfer& other) {
@@ -207,8 +208,9 @@ std::unique_ptr<Forecaster> make_forecaster(const Model& model, const Placement&
   if (model.report.dataflow.if_present() != nullptr) {
     return std::make_unique<HeapForecaster>(model, placement);
   }
-  return std::make_unique<TileForecaster>(model, placement,
-                                          find_transfers(model.report, placement.of_step));
+  return std::make_unique<TileForecaster>(model, placement, std::async(std::launch::async, [&] {
+                                            return find_transfers(model.report, placement.of_step);
+                                          }));
 }
 
 }  // namespace headroom

@@ -29,6 +29,13 @@ bool rename_without_replacing(const fs::path& from, const fs::path& to) {
   return errno == EINVAL && link(from.c_str(), to.c_str()) == 0 && unlink(from.c_str()) == 0;
 }
 
+// ext4 writes a file out at once when it is renamed over another, but not when the two are swapped.
+bool swap_in(const fs::path& from, const fs::path& to) {
+  if (struct stat old{}; lstat(to.c_str(), &old) != 0 || !S_ISREG(old.st_mode)) return false;
+  return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_EXCHANGE) == 0 &&
+         unlink(from.c_str()) == 0;
+}
+
 }  // namespace
 
 void write_atomically(const fs::path& file, std::string_view bytes, Keeping keeping) {
@@ -44,6 +51,7 @@ void write_atomically(const fs::path& file, std::string_view bytes, Keeping keep
   bool done = write_all(output, bytes) && (keeping == Keeping::scratch || fsync(output) == 0);
   // Over NFS, a full disk may only show when the file is closed.
   done = close(output) == 0 && done;
+  if (done && keeping == Keeping::scratch && swap_in(temporary, target)) return;
   if (done && (keeping == Keeping::new_only ? rename_without_replacing(temporary, target)
                                             : rename(temporary.c_str(), target.c_str()) == 0)) {
     return;

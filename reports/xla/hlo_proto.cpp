@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "reports/checked.hpp"
@@ -17,6 +18,8 @@ namespace {
 class IdTable {
  public:
   explicit IdTable(std::string_view what) : what_(what) {}
+
+  void reserve(std::size_t count) { indices_.reserve(count); }
 
   void add(std::int64_t id, std::size_t index) {
     if (!indices_.emplace(id, static_cast<Id>(index)).second) {
@@ -32,7 +35,9 @@ class IdTable {
 
  private:
   std::string_view what_;
-  std::unordered_map<std::int64_t, Id> indices_;
+  // A large module has a million instructions, and freeing their entries one by one is slow.
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::int64_t, Id> indices_{&arena_};
 };
 
 // The innermost frame of each stack. Ids in the index count from 1, and 0 is none.
@@ -71,7 +76,17 @@ class Parser {
   void parse_module(std::string_view bytes) {
     module_.name = bytes_field(bytes, 1);
     frames_ = parse_frames(bytes_field(bytes, 17));
-    for (const std::string_view computation : repeated(bytes, 3)) parse_computation(computation);
+    const auto computations = repeated(bytes, 3);
+    std::size_t instructions = 0;
+    for (const std::string_view computation : computations) {
+      for_each_field(computation,
+                     [&](Field& field) { instructions += field.number() == 2 ? 1U : 0U; });
+    }
+    // No real instruction takes fewer bytes, so a damaged file cannot make this large.
+    instructions = std::min(instructions, bytes.size() / 16);
+    module_.instructions.reserve(instructions);
+    instructions_.reserve(instructions);
+    for (const std::string_view computation : computations) parse_computation(computation);
     module_.entry = computations_[integer_field(bytes, 6)];
 
     const std::string_view devices = bytes_field(bytes, 15);
@@ -97,7 +112,11 @@ class Parser {
   // out where they refer to one inside the same computation.
   Id instruction_in(Id computation, std::int64_t id) const {
     const std::int64_t prefix = id_prefixes_[computation];
-    const Id found = instructions_[(id >> 32) == 0 ? prefix | id : id];
+    if ((id >> 32) == 0) id |= prefix;
+    // Those ids also count up within the computation, which saves most look-ups.
+    const std::size_t guess = first_of_[computation] + static_cast<Id>(id);
+    const Id found =
+        guess < ids_.size() && ids_[guess] == id ? static_cast<Id>(guess) : instructions_[id];
     if (module_.instructions[found].computation != computation) {
       throw DecodeError("instruction {} is used outside its computation", id);
     }
@@ -113,6 +132,7 @@ class Parser {
     std::int64_t id = 0;
     std::int64_t root = 0;
     id_prefixes_.push_back(0);
+    first_of_.push_back(computation.first);
     for_each_field(bytes, [&](Field& field) {
       if (field.number() == 1) computation.name = field.bytes();
       if (field.number() == 2) parse_instruction(field.bytes(), index);
@@ -168,11 +188,13 @@ class Parser {
       }
     });
     id_prefixes_[computation] = id & ~std::int64_t{0xffffffff};
+    instruction.operands.reserve(operand_ids_.size());
     for (const auto operand : operand_ids_) {
       instruction.operands.push_back(instruction_in(computation, operand));
     }
     for (const auto called : called_ids_) instruction.called.push_back(computations_[called]);
     instructions_.add(id, module_.instructions.size());
+    ids_.push_back(id);
     module_.instructions.push_back(std::move(instruction));
   }
 
@@ -282,7 +304,9 @@ class Parser {
   IdTable computations_{"computation"};
   IdTable instructions_{"instruction"};
   IdTable buffers_{"buffer"};
-  std::vector<std::int64_t> id_prefixes_;
+  std::vector<std::int64_t> ids_;          // By instruction.
+  std::vector<std::int64_t> id_prefixes_;  // By computation.
+  std::vector<std::size_t> first_of_;
   std::vector<std::pair<std::string_view, std::int64_t>> frames_;
   std::vector<std::int64_t> operand_ids_;
   std::vector<std::int64_t> called_ids_;

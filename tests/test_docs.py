@@ -1,0 +1,88 @@
+"""The docs and the CI templates, against the program."""
+
+import json
+import re
+import shlex
+
+import jsonschema
+import pytest
+import yaml
+from driving import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA = ROOT / "docs/expectations.schema.json"
+EXAMPLES = [
+    pytest.param(text, id=f"{page.name}-{index}")
+    for page in PAGES
+    for index, text in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text(), re.S))
+]
+SUITES = [file for file in (ROOT / "expectations").rglob("*.yaml") if ".baseline" not in file.name]
+
+
+def validate(text):
+    jsonschema.validate(yaml.safe_load(text), json.loads(SCHEMA.read_text()))
+
+
+@pytest.mark.parametrize(
+    "text", EXAMPLES + [pytest.param(file.read_text(), id=file.name) for file in SUITES]
+)
+def test_every_yaml_example_loads(headroom, text):
+    headroom("list", headroom.write("example.yaml", text))
+    validate(text)
+
+
+def test_the_schema_is_current_and_has_the_loaders_keys(headroom):
+    headroom("schema")
+    assert headroom.out == SCHEMA.read_text(), (
+        "run: headroom schema > docs/expectations.schema.json"
+    )
+    properties = json.loads(headroom.out)["properties"]
+    unknown = "z" * 20
+    for section in ["", "build", "requires", "layers", "stages", "performance", "slurm"]:
+        document = {"compiler": "xla", "build": {"command": "x"}}
+        (document.setdefault(section, {}) if section else document)[unknown] = 1
+        listed = re.search(
+            "expected one of: (.*)",
+            headroom("list", headroom.write("a.yaml", json.dumps(document)), status=2),
+        )
+        assert set(listed[1].split(", ")) == set(
+            properties[section]["properties"] if section else properties
+        )
+    with pytest.raises(jsonschema.ValidationError):
+        validate("report: r\nexpect: {memory.alocated: 1}")
+
+
+def test_the_metrics_page_is_the_programs_table(headroom):
+    page = (ROOT / "docs/metrics.md").read_text()
+    for metric in headroom.json("metrics")["metrics"]:
+        if not metric["name"].startswith("accuracy.layers."):
+            assert "| `{name}` | {unit} | {better} | {meaning} |".format(**metric) in page
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_every_flag_is_documented_and_every_documented_flag_exists(headroom):
+    docs = "".join(page.read_text() for page in PAGES)
+    commands = re.findall(r"^  ([a-z]+) {2,}", headroom("--help").split("ubcommands:")[-1], re.M)
+    for command in commands:
+        flags = set(re.findall(r"--[a-z0-9-]+", headroom(command, "--help")))
+        assert {flag for flag in flags if flag not in docs} == set()
+        for line in re.findall(rf"headroom {command} [^`\n#&]*", docs):
+            assert set(re.findall(r"(?<= )--[a-z0-9-]+", line.split(" -- ")[0])) <= flags, line
+
+
+@pytest.mark.parametrize(
+    "template", sorted((ROOT / "ci/templates").iterdir()), ids=lambda path: path.name
+)
+def test_a_templates_commands_make_the_files_that_it_keeps(headroom, template):
+    assert yaml.safe_load(template.read_text())
+    headroom.shell_case("expectations/a", "echo v=1", "measure: {v: 'v=(.)'}")
+    text = template.read_text()
+    for command in re.findall(r"(?:run:|-) headroom ([^|\n]*)", text):
+        headroom(*shlex.split(command.replace('"$(nproc)"', "2")))
+    for kept in re.findall(r"results/\w+\.\w+|history\.db", text):
+        assert (headroom.folder / kept).exists()
