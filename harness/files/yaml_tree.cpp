@@ -198,8 +198,10 @@ void refuse_common_accidents(const Yaml::Document& document) {
     if (line.starts_with('\t') && !is_json) {
       document.fail(number, "this line is indented with a tab; YAML indents with spaces");
     }
-    if (trimmed(line).starts_with("\u00a0")) {
-      document.fail(number, "this line is indented with a non-breaking space; use plain spaces");
+    const bool follows_key =
+        line.find(":\u00a0") == line.find(':') && line.find(':') != std::string::npos;
+    if (trimmed(line).starts_with("\u00a0") || follows_key) {
+      document.fail(number, "this line has a non-breaking space where YAML needs a plain one");
     }
   }
 }

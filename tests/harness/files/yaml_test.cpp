@@ -30,6 +30,7 @@ TEST(Yaml, NamesCommonAccidents) {
   EXPECT_EQ(
       yaml_error("a:\n\tb: 1\n"),
       "a.yaml:2: this line is indented with a tab; YAML indents with spaces\n  2 | \\x09b: 1");
+  EXPECT_THAT(yaml_error("a:\u00a0b\n"), ::testing::HasSubstr("non-breaking space"));
   EXPECT_THAT(yaml_error("a: {x}/b\n"), ::testing::HasSubstr("quote the value"));
   EXPECT_THAT(yaml_error("a: 1\n---\nb: 2\n"), ::testing::HasSubstr("a file holds one"));
   EXPECT_THAT(yaml_error("a: caf\xe9\n"), ::testing::HasSubstr("save the file as UTF-8"));
