@@ -206,6 +206,23 @@ void refuse_common_accidents(const Yaml::Document& document) {
   }
 }
 
+// The parser reads ahead through every open bracket before it reports the first, which can take
+// seconds and a gigabyte. This count starts again at a quote, since brackets in text do not nest.
+void refuse_endless_brackets(const Yaml::Document& document) {
+  constexpr int far_too_deep = 5000;
+  int depth = 0;
+  int line = 1;
+  for (const char letter : document.text) {
+    if (letter == '\n') ++line;
+    if (letter == '\'' || letter == '"') depth = 0;
+    if (letter == ']' || letter == '}') depth = std::max(depth - 1, 0);
+    if ((letter == '[' || letter == '{') && ++depth > far_too_deep) {
+      document.fail(line,
+                    fmt::format("this is nested more than the limit of {} deep", deepest_yaml));
+    }
+  }
+}
+
 std::string line_of(const std::string& text, int line) {
   std::istringstream lines(text);
   std::string content;
@@ -225,6 +242,7 @@ void Yaml::Document::fail(int line, const std::string& message) const {
 
 const Node* build_yaml_tree(Yaml::Document& document, const Yaml::Options& options) {
   refuse_common_accidents(document);
+  refuse_endless_brackets(document);
   // Without a last line break, yaml-cpp accepts a quote that is never closed.
   std::istringstream stream(document.text + "\n#");
   TreeBuilder builder(document, options);

@@ -40,6 +40,7 @@ TEST(Yaml, NamesCommonAccidents) {
 TEST(Yaml, KeepsToItsLimits) {
   EXPECT_THAT(yaml_error(std::string(100, '[') + std::string(100, ']')),
               ::testing::HasSubstr("limit of 64 deep"));
+  EXPECT_THAT(yaml_error(std::string(4'000'000, '[')), ::testing::HasSubstr("limit of 64 deep"));
   EXPECT_THAT(yaml_error("a: &a [*a]"), ::testing::HasSubstr("refers to a value that contains it"));
   std::string laughs = "a0: &a0 [x, x]\n";
   for (int level = 1; level < 40; ++level)
