@@ -39,7 +39,7 @@ def test_from_an_installation(headroom, project):
     build = project(
         "find_package(Headroom 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/prefix"
     )
-    assert "prefix/bin/headroom" in run("ctest", "--test-dir", build, "-NV")
+    assert "prefix/bin/headroom" in run("ctest", "--test-dir", build, "-N", "-V")
 
 
 def test_from_the_debian_package(headroom, project):
@@ -61,7 +61,7 @@ def test_from_the_debian_package(headroom, project):
     build = project(
         "find_package(Headroom REQUIRED)", f"-DCMAKE_PREFIX_PATH={headroom.folder}/root/usr"
     )
-    assert "root/usr/bin/headroom" in run("ctest", "--test-dir", build, "-NV")
+    assert "root/usr/bin/headroom" in run("ctest", "--test-dir", build, "-N", "-V")
 
 
 def test_from_a_git_url_without_our_tests(project):
