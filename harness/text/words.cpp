@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 
+#include "harness/text/unicode.hpp"
 #include "reports/error.hpp"
 
 namespace headroom {
@@ -25,6 +26,15 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+// Taken as arguments, a second command would never run, and nothing would say so.
+void refuse_second_command(std::string_view rest) {
+  if (rest.empty() || rest[0] == '-' || white_space.find(rest[0]) != std::string_view::npos) return;
+  throw DecodeError(
+      "the line '{}' looks like a second command, and only one is run; use sh -c '...', or indent "
+      "the line to continue the first",
+      abridged(rest.substr(0, rest.find('\n')), 60));
 }
 
 }  // namespace
@@ -82,6 +92,7 @@ std::vector<std::string> split_words(std::string_view command) {
       word();
     } else if (quote == 0 && white_space.find(letter) != std::string_view::npos) {
       in_word = false;
+      if (letter == '\n' && !words.empty()) refuse_second_command(command.substr(at + 1));
     } else {
       word() += letter;
     }

@@ -11,7 +11,8 @@ std::string lowercase(std::string_view text);
 std::vector<std::string> split_at(std::string_view text, char separator);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
-// Splits a command as a shell would, but expands nothing. Throws DecodeError for an open quote.
+// Splits a command as a shell would, but expands nothing. A line that is indented or starts with
+// a dash continues the one before. Throws DecodeError for any other line, and for an open quote.
 std::vector<std::string> split_words(std::string_view command);
 // The reverse: what to type into a shell to get these words.
 std::string shell_quoted(std::string_view word);

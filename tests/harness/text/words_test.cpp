@@ -5,12 +5,21 @@
 #include <random>
 
 #include "harness/text/unicode.hpp"
+#include "tests/fixtures/errors.hpp"
 
 namespace headroom::testing {
 
 TEST(Words, SplitAsAShellWould) {
   EXPECT_EQ(split_words(R"(a 'b c' "d \"e\" \n" f\ g '' $H*)"),
             (std::vector<std::string>{"a", "b c", "d \"e\" \\n", "f g", "", "$H*"}));
+}
+
+TEST(Words, ALineContinuesTheCommandOrIsRefused) {
+  EXPECT_EQ(split_words("\na\n  b\n\n--c \\\nd 'e\nf'\n"),
+            (std::vector<std::string>{"a", "b", "--c", "d", "e\nf"}));
+  EXPECT_EQ(error_of([] { split_words("python data.py\n\npython model.py\n"); }),
+            "the line 'python model.py' looks like a second command, and only one is run; use "
+            "sh -c '...', or indent the line to continue the first");
 }
 
 TEST(Words, QuotingReadsBackTheSame) {
