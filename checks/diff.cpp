@@ -124,9 +124,9 @@ Explanation explain_memory(const std::string& metric, const Observation& before,
       return each.category == name;
     };
   }
-  const char* tiles = metric == "memory.max_tile"    ? "tile"
-                      : metric == "memory.peak_live" ? "device"
-                                                     : "all";
+  const std::string tiles = metric == "memory.max_tile"    ? "tile"
+                            : metric == "memory.peak_live" ? "device"
+                                                           : "all";
   const View& old_view = view_named(before.snapshot, tiles);
   const View& new_view = view_named(after.snapshot, tiles);
   const Bytes old_total = value_of(before.metrics, metric);
