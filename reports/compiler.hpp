@@ -53,6 +53,8 @@ struct Invocation {
   Options options;
   // By path: the text of files that the build needs, which are written before it starts.
   std::map<std::filesystem::path, std::string_view> files{};
+  // Folders of the compiler's own that keep what the build writes there, even with a target.
+  std::vector<std::filesystem::path> caches{};
 
   // Takes the place of any other value.
   void set_option(const std::string& name, const std::string& value);
@@ -69,7 +71,12 @@ struct ProfileRequest {
   const Settings& inherited;
   // Given where the case holds several modules: the globs of those that it names.
   std::optional<std::vector<std::string>> modules{};
+  std::optional<std::int64_t> steps{};  // That the script must run before it is ended.
+  std::optional<Bytes> capacity{};      // The case's own, which takes the place of the target's.
 };
+
+// For ProfileRequest::steps: the script is never ended.
+constexpr std::int64_t all_steps = std::int64_t{1} << 50;
 
 // A machine that a compiler can build for without having it.
 struct KnownTarget {

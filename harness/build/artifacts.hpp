@@ -15,6 +15,7 @@ struct Artifacts {
   std::filesystem::path directory;
   Settings shown_options;
   FilesBeforeBuild files;
+  std::vector<std::string> notes{};  // About the run itself, for the result.
 };
 
 // A job that fails is an outcome like any other. Throws SystemError if it could not be watched.

@@ -94,9 +94,10 @@ Build plan_command(const Case& source, const Settings& inherited, const BuildFol
   if (compiler != nullptr) {
     invocation.options = merge_options(*compiler, inherited, invocation.environment,
                                        expand_with_env(section.options));
-    compiler->turn_on_profiling({folder.reports, section.profile, folder.support, source.target,
-                                 expand(suite.select), inherited, named_modules(source)},
-                                invocation);
+    compiler->turn_on_profiling(
+        {folder.reports, section.profile, folder.support, source.target, expand(suite.select),
+         inherited, named_modules(source), section.steps, source.capacity},
+        invocation);
     build.support_files = std::move(invocation.files);
     if (const auto& variable = compiler->option_variable) {
       invocation.environment[std::string(variable->name)] = variable->print(invocation.options);

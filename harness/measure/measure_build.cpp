@@ -175,6 +175,7 @@ MeasuredBuild measure_build(const Artifacts& artifacts, const Case& source,
     require_success(artifacts, "the build");
     result.files = files_read_by_build(artifacts.files, {});
   }
+  measured.notes.insert(measured.notes.end(), artifacts.notes.begin(), artifacts.notes.end());
   if (artifacts.outcome) {
     try {
       measured.metrics.merge(measure_log(artifacts.log, source.suite->measures,

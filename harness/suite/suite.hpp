@@ -49,6 +49,7 @@ struct BuildSection {
   std::string profile;
   std::optional<double> timeout;  // Seconds.
   int runs = 1;
+  std::optional<std::int64_t> steps;
 };
 
 struct LogMeasure {
