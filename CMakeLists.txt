@@ -18,9 +18,11 @@ include(harness/cmake/Dependencies.cmake)
 include(harness/cmake/Embed.cmake)
 include(harness/cmake/Targets.cmake)
 
+add_subdirectory(stand_in)
 add_subdirectory(reports)
 add_subdirectory(checks)
 add_subdirectory(harness)
+add_dependencies(headroom headroom_stand_in_nvml headroom_stand_in_smi)
 
 include(harness/cmake/HeadroomAddTests.cmake)
 if(HEADROOM_INSTALL)

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/chips.hpp"
 #include "reports/report.hpp"
 
 namespace headroom {
@@ -66,7 +67,7 @@ struct ProfileRequest {
   std::filesystem::path folder;   // New and empty.
   std::string level;              // One of the compiler's `profile_levels`.
   std::filesystem::path support;  // Where Invocation::files may go.
-  std::string target;  // The name of a KnownTarget, or empty for the build's own machine.
+  std::string target;             // The name of a Machine, or empty for the build's own machine.
   std::string select;
   const Settings& inherited;
   // Given where the case holds several modules: the globs of those that it names.
@@ -77,15 +78,6 @@ struct ProfileRequest {
 
 // For ProfileRequest::steps: the script is never ended.
 constexpr std::int64_t all_steps = std::int64_t{1} << 50;
-
-// A machine that a compiler can build for without having it.
-struct KnownTarget {
-  std::string name;
-  std::string chip;
-  Id devices = 1;
-  Id hosts = 1;
-  Bytes capacity = 0;  // Of one device.
-};
 
 inline std::string as_it_is(std::string_view name) { return std::string(name); }
 
@@ -107,10 +99,11 @@ struct Compiler {
   // Changes a build so that it writes its report into the request's folder.
   void (*turn_on_profiling)(const ProfileRequest& request, Invocation& invocation);
 
-  // For a compiler that takes a `target`: the usual ones, and any one by one of its spellings.
-  // The second throws DecodeError.
-  std::vector<KnownTarget> (*usual_targets)() = nullptr;
-  KnownTarget (*find_target)(std::string_view spelling) = nullptr;
+  // For a compiler that takes a `target`: what a program may use of one of its devices. Nothing for
+  // a machine that it cannot build for.
+  std::optional<Bytes> (*capacity_on)(const Machine& machine) = nullptr;
+  // Its report is of a whole process, and so depends on the steps that are run and on the capacity.
+  bool records_process = false;
 
   // Of a file of this compiler's that is easily taken for a report: what it is, and what to do.
   // Empty for any other.

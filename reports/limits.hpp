@@ -13,6 +13,8 @@ constexpr std::size_t protobuf_file_bytes = (std::size_t{1} << 31) - 1;
 constexpr std::size_t report_file_bytes = std::size_t{64} << 30;
 constexpr std::size_t vela_file_bytes = std::size_t{1} << 30;
 constexpr std::size_t trace_file_bytes = std::size_t{8} << 30;
+constexpr std::size_t snapshot_file_bytes = std::size_t{4} << 30;
+constexpr std::int64_t snapshot_allocations = 4'000'000;
 // Of Python expressions, of CBOR items, of protobuf shapes, and of computations that call each
 // other.
 constexpr std::size_t nesting = 200;

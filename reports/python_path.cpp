@@ -5,6 +5,20 @@
 namespace headroom {
 namespace assets {
 extern const std::string_view sitecustomize_py, headroom_imports_py;
+PythonPackage headroom_build();
+}  // namespace assets
+
+void add_python_package(const PythonPackage& package, const ProfileRequest& request,
+                        Invocation& invocation) {
+  for (const auto& [path, text] : package) invocation.files[request.support / path] = text;
+}
+
+void put_first_in(const std::string& variable, const std::string& first,
+                  const ProfileRequest& request, Invocation& invocation) {
+  Settings& own = invocation.environment;
+  const Settings& with_list = own.contains(variable) ? own : request.inherited;
+  const std::string rest = with_list.contains(variable) ? with_list.at(variable) : "";
+  own[variable] = first + (rest.empty() ? "" : ":" + rest);
 }
 
 std::string_view python_starter() { return assets::sitecustomize_py; }
@@ -17,11 +31,10 @@ void start_python_with_modules(const ProfileRequest& request, const std::string&
   }
   invocation.files[request.support / "sitecustomize.py"] = python_starter();
   invocation.files[request.support / "headroom_imports.py"] = assets::headroom_imports_py;
-  Settings& environment = invocation.environment;
-  environment[variable] = wishes.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-  const Settings& with_path = environment.contains("PYTHONPATH") ? environment : request.inherited;
-  const std::string theirs = with_path.contains("PYTHONPATH") ? with_path.at("PYTHONPATH") : "";
-  environment["PYTHONPATH"] = request.support.string() + (theirs.empty() ? "" : ":" + theirs);
+  add_python_package(assets::headroom_build(), request, invocation);
+  invocation.environment[variable] =
+      wishes.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  put_first_in("PYTHONPATH", request.support.string(), request, invocation);
 }
 
 }  // namespace headroom

@@ -6,6 +6,16 @@
 
 namespace headroom {
 
+// By path from the folder on PYTHONPATH: each file's text. headroom_embed() makes one.
+using PythonPackage = std::map<std::string_view, std::string_view>;
+
+void add_python_package(const PythonPackage& package, const ProfileRequest& request,
+                        Invocation& invocation);
+
+// Puts `first` before whatever the build's `variable`, a list such as PATH, has already.
+void put_first_in(const std::string& variable, const std::string& first,
+                  const ProfileRequest& request, Invocation& invocation);
+
 // The text of a sitecustomize.py that imports every headroom_* module in its own folder.
 std::string_view python_starter();
 

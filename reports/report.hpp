@@ -12,6 +12,7 @@
 #include "reports/column.hpp"
 #include "reports/dataflow.hpp"
 #include "reports/packed_list.hpp"
+#include "reports/process.hpp"
 #include "reports/sizes.hpp"
 #include "reports/source_line.hpp"
 #include "reports/support/lazy.hpp"
@@ -148,6 +149,7 @@ struct Operation {
   std::vector<std::string> inputs;
   bool is_call = false;
   std::vector<std::string> replaces;  // For an outlined call, the operations that it stands for.
+  std::string layer{};                // Where Operations::knows_layers.
 };
 
 struct VariableOrigin {
@@ -182,6 +184,7 @@ struct Operations {
   bool has_partial_scopes = false;
   // By program: it names no operation itself, and has that of a neighbour. Empty if none does so.
   std::vector<bool> is_by_fallback{};
+  bool knows_layers = false;  // Each operation says which it is in, so none is guessed from names.
 };
 
 struct Run {
@@ -210,6 +213,7 @@ struct Report {
   bool is_helper = false;    // It is one operation that a library compiled for itself.
   bool has_padding = false;  // Whether its variables say what their layouts add.
   std::optional<Recompile> recompile;
+  std::optional<Process> process;  // Where the report is of a whole process, and of no one module.
 
   Target target;
   // Never empty. The first is the one that limits the model, and the one that checks work on.

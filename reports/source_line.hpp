@@ -20,6 +20,7 @@ struct SourceLine {
   std::int64_t library_line = 0;
 
   SourceLine in_library() const { return {library_file, library_line}; }
+  bool operator==(const SourceLine&) const = default;
 };
 
 }  // namespace headroom

@@ -15,6 +15,7 @@ Variables variables_of_space(const Timeline& timeline, Id space) {
     variables.name.push_back(variables.size());
     variables.tile.push_back(0);
     variables.bytes.push_back(buffer.space == space ? buffer.bytes : 0);
+    variables.padding.push_back(buffer.space == space ? buffer.padding : 0);
     variables.category.push_back(static_cast<std::uint8_t>(
         std::ranges::find(timeline.categories, buffer.category) - timeline.categories.begin()));
     variables.names.push_back(buffer.name);

@@ -14,6 +14,7 @@ struct Timeline {
     Id space = 0;
     Bytes bytes = 0;
     std::optional<StepRange> life;  // Absent if it is always live.
+    Bytes padding = 0;              // Of `bytes`.
   };
   struct Entry {
     std::string type;

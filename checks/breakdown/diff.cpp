@@ -1,6 +1,9 @@
 #include "checks/breakdown/diff.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <set>
 
 namespace headroom {
 namespace {
@@ -30,7 +33,42 @@ Bytes sum_of_sizes(const Sizes& sizes) {
   return sum;
 }
 
+// "0-5, 7"
+std::string runs_of(const std::set<int>& numbers) {
+  std::string text;
+  for (const int number : numbers) {
+    if (!numbers.contains(number - 1)) {
+      text += fmt::format("{}{}", text.empty() ? "" : ", ", number);
+    } else if (!numbers.contains(number + 1)) {
+      text += fmt::format("-{}", number);
+    }
+  }
+  return text;
+}
+
 }  // namespace
+
+Breakdown with_equal_layers_joined(Breakdown breakdown) {
+  static const RE2 in_list(R"((.+)\.(\d{1,6}))", RE2::Latin1);
+  std::map<std::tuple<std::string, Bytes, Bytes>, std::set<int>> equals;
+  std::erase_if(breakdown.rows, [&](const Change& row) {
+    std::string list;
+    int number = 0;
+    return RE2::FullMatch(row.name, in_list, &list, &number) &&
+           equals[{list, row.before, row.after}].insert(number).second;
+  });
+  for (const auto& [key, numbers] : equals) {
+    const auto& [list, before, after] = key;
+    const auto count = static_cast<Id>(numbers.size());
+    const std::string runs = count == 1 ? runs_of(numbers) : "{" + runs_of(numbers) + "}";
+    breakdown.rows.push_back({.name = fmt::format("{}.{}", list, runs),
+                              .before = count * before,
+                              .after = count * after,
+                              .count = count});
+  }
+  drop_unchanged_and_sort(breakdown);
+  return breakdown;
+}
 
 Sizes sizes_by(std::string LiveAtPeak::*key, const std::vector<LiveAtPeak>& entries,
                const Counts& counts) {

@@ -53,6 +53,9 @@ Breakdown compare_variables(const MemoryContents& before, const MemoryContents& 
 Breakdown compare_variables(const MemoryContents& before, const MemoryContents& after,
                             const Counts& counts, Bytes total_before, Bytes total_after);
 
+// Makes one row, "blocks.{0-5, 7}", of the blocks of one list that have the same sizes.
+Breakdown with_equal_layers_joined(Breakdown breakdown);
+
 // Keeps the first `most` rows, folds the rest into "N others", and moves remainders to the end.
 Breakdown shortened(Breakdown breakdown, std::size_t most);
 

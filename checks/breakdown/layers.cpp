@@ -80,6 +80,13 @@ Naming name_operations(const std::vector<Operation>& operations, const LayerRule
   return naming;
 }
 
+Naming own_layers(const std::vector<Operation>& operations) {
+  const std::vector<bool> none(operations.size());
+  Naming naming{{}, none, none};
+  for (const Operation& operation : operations) naming.layer.push_back(operation.layer);
+  return naming;
+}
+
 // A compiler may hoist a little of a layer's work to the start, and training comes back to each
 // layer in reverse. A quarter of the way through its compute steps is clear of both.
 void order_by_steps(const Programs& programs, const Operations& operations, const Naming& naming,
@@ -162,13 +169,15 @@ void warn_of_few_layers(const Operations& operations, const std::vector<Id>& lay
 
 Layers detect_layers(const Programs& programs, const Operations& operations,
                      const LayerRules& rules) {
-  Naming naming = name_operations(operations.operations, rules);
+  const bool is_told = operations.knows_layers && rules.pattern.empty();
+  Naming naming =
+      is_told ? own_layers(operations.operations) : name_operations(operations.operations, rules);
   std::set<std::string> distinct(naming.layer.begin(), naming.layer.end());
   distinct.erase("");
   Layers layers;
   layers.names.assign(distinct.begin(), distinct.end());
   std::stable_sort(layers.names.begin(), layers.names.end(), naturally_before);
-  if ((!naming.is_in_names || operations.has_partial_scopes) &&
+  if (!operations.knows_layers && (!naming.is_in_names || operations.has_partial_scopes) &&
       operations.flow.if_present() != nullptr)
     infer_layers(operations, rules.pattern.empty(), layers.names, naming.layer);
   if (rules.order == LayerRules::Order::steps) {

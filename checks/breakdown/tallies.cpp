@@ -156,7 +156,13 @@ std::map<std::string, std::vector<Tally>> take_tallies(const LayeredReport& laye
   take("memory.aliased", "kept", [&] { return taker.of_arguments(false); });
   take("memory.category.constant", "constants", [&] { return taker.of_variables("constant"); });
   take("graph.variables", "variables", [&] { return taker.of_variables(""); });
-  take("graph.", "steps", [&] { return taker.of_steps(); });
+  if (!report.process) take("graph.", "steps", [&] { return taker.of_steps(); });
+  if (report.process && report.process->run) {
+    const ScriptRun& run = *report.process->run;
+    if (run.launches) take("graph.", "steps", [&] { return taker.of_activities(*run.launches); });
+    take("work.syncs", "syncs", [&] { return taker.of_activities(run.syncs); });
+    take("memory.growth", "left_behind", [&] { return taker.of_activities(run.left_behind); });
+  }
   return tallies;
 }
 

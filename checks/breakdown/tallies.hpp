@@ -3,6 +3,7 @@
 //
 //   collectives, products, upcasts   the report's activities, by kind
 //   cycles, left_out                 the same
+//   syncs, left_behind               the same, of one step of a script
 //   donated, kept                    arguments, where the kind is the function's own parameter
 //   constants                        variables of that category
 //   steps                            by the key of graph.* that counts them; the amount is vertices

@@ -235,6 +235,7 @@ double percent_error(Bytes estimate, Bytes actual) {
 }
 
 Accuracy check_accuracy(const LayeredReport& layered) {
+  layered.require_one_module();
   layered.require_solver_inputs();
   const Report& report = layered.report;
   const auto& works = report.programs->works;

@@ -80,6 +80,7 @@ Explanation explain_memory(const std::string& metric, const Observation& before,
   } else if (!is_category && has_variables) {
     breakdowns.push_back(compare_by("category", &LiveAtPeak::category));
   }
+  if (!breakdowns.empty() && after.metrics.contains("memory.process")) breakdowns[0].by = "role";
   if (!has_variables) return explanation;
   const auto is_layer = [](const LiveAtPeak& each) { return each.name != no_layer; };
   if (std::any_of(new_contents.layers.begin(), new_contents.layers.end(), is_layer)) {
@@ -110,6 +111,12 @@ Explanation explain(const std::string& metric, const Observation* before,
   if (after.snapshot.contents.empty() || (before != nullptr && old.snapshot.contents.empty()))
     return {};
   if (metric.starts_with("code.")) return explain_code(metric, old, after);
+  if (metric == "memory.growth") return {};
+  // A process's other peaks move with the tensors at this one.
+  if (metric == "memory.process" || metric == "memory.reserved" || metric == "memory.requested")
+    return explain_memory("memory.allocated", old, after);
+  if (constexpr std::string_view role = "memory.role."; metric.starts_with(role))
+    return explain_memory("memory.category." + metric.substr(role.size()), old, after);
   if (metric == "memory.headroom") return explain_memory("memory.max_tile", old, after);
   if (metric == "memory.padding") {
     return explain_memory(metric, {old.metrics, padding_in(old.snapshot)},

@@ -24,6 +24,8 @@ std::optional<Ledger> ledger_of(const std::string& metric) {
   if (metric.starts_with("work.flops"))
     return Ledger{"products", &Tally::amount, Unit::flops, member_of("work.flops")};
   if (metric == "work.upcasts") return Ledger{"upcasts"};
+  if (metric == "work.syncs") return Ledger{"syncs"};
+  if (metric == "memory.growth") return Ledger{"left_behind", &Tally::amount, Unit::bytes};
   if (metric == "memory.aliased") return Ledger{"donated", &Tally::amount, Unit::bytes};
   if (metric == "memory.category.constant") return Ledger{"constants", &Tally::amount, Unit::bytes};
   if (std::ranges::count(left_out_metrics, metric) > 0) return Ledger{"left_out"};

@@ -17,6 +17,10 @@ void put(Metrics& metrics, const std::string& name, std::int64_t value) {
 TileLoad load_of(const Report& report) {
   const Memory& memory = report.memory();
   TileLoad load{memory.allocated, {}, report.capacity(), report.target.tiles_per_device};
+  if (report.process) {
+    load.allocated = {report.process->held};
+    load.in_use = total(memory.allocated) + report.process->outside;
+  }
   for (Id tile = 0; memory.overflowed && tile < report.target.tiles; ++tile) {
     if ((*memory.overflowed)[tile] > 0) load.overflowed.push_back(tile);
   }
@@ -84,6 +88,24 @@ double times_in(const Activities& activities) {
   return times;
 }
 
+void measure_process(const Report& report, Measurements& result) {
+  const Process& process = *report.process;
+  Metrics& metrics = result.metrics;
+  put(metrics, "memory.requested", process.requested);
+  put(metrics, "memory.reserved", process.reserved);
+  put(metrics, "memory.process", process.held);
+  for (const auto& [role, bytes] : sizes_by_role(report))
+    put(metrics, "memory.role." + role, bytes);
+  for (const char* metric : {"memory.growth", "work.syncs", "graph.kernels", "collectives."})
+    result.absent[metric] = "a snapshot does not have it, unless Headroom ran the script";
+  if (!process.run) return;
+  for (const char* metric : {"graph.kernels", "collectives."})
+    result.absent[metric] = "only the stand-in GPU counts it; give the case a `target`";
+  result.absent["memory.growth"] = "the script ran fewer than three steps";
+  if (process.run->growth) put(metrics, "memory.growth", *process.run->growth);
+  metrics["work.syncs"] = times_in(process.run->syncs);
+}
+
 void measure_runs(const Report& report, Measurements& result) {
   result.absent["cycles."] = "the report holds no execution profile" +
                              (report.why_no_runs.empty() ? "" : "; " + report.why_no_runs);
@@ -122,12 +144,22 @@ std::future<void> count_ahead(const Report& report, const MetricFilter& wanted) 
 
 }  // namespace
 
+std::map<std::string, Bytes> sizes_by_role(const Report& report) {
+  if (!report.process)
+    throw MissingPart("{}: {} reports have no roles", report.path, report.compiler);
+  std::map<std::string, Bytes> sizes;
+  Bytes rest = report.process->held;
+  for (const auto& [role, bytes] : report.memory().categories) rest -= sizes[role] = total(bytes);
+  sizes["other"] += rest;
+  return sizes;
+}
+
 Metrics Measurements::metrics_at(std::optional<Bytes> capacity) const {
   Metrics all = metrics;
   if (!capacity) capacity = load.capacity;
   if (!capacity || load.allocated.empty()) return all;
   // Of several runs, the metric is the mean, and the load is the worst one's.
-  const auto mean = metrics.find("memory.max_tile");
+  const auto mean = metrics.find(fitting_metric());
   put(all, "memory.headroom",
       *capacity - (mean == metrics.end() ? load.fullest() : static_cast<Bytes>(mean->second)));
   return all;
@@ -149,6 +181,7 @@ Measurements measure(const LayeredReport& layered, const MetricFilter& wanted) {
   }
   const std::future<void> counting = count_ahead(report, wanted);
   measure_memory(report, result);
+  if (report.process) measure_process(report, result);
   measure_runs(report, result);
   for (const auto& [name, count] : report.graph) put(result.metrics, "graph." + name, count);
 
@@ -186,6 +219,7 @@ Measurements measure(const LayeredReport& layered, const MetricFilter& wanted) {
     }
   });
   if_wanted("collectives.", [&] {
+    if (report.process && report.collectives.if_present() == nullptr) return;
     add_amounts(*report.collectives, "collectives.bytes", result);
     result.metrics["collectives.calls"] = times_in(*report.collectives);
   });

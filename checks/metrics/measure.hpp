@@ -16,6 +16,8 @@ struct TileLoad {
   std::vector<Id> overflowed;     // The tiles that the compiler itself says do not fit, in order.
   std::optional<Bytes> capacity;  // Of one tile, as the report states it.
   Id tiles_per_device = 1;
+  // Where `allocated` is what a whole process holds: that without its fragmentation. Otherwise 0.
+  Bytes in_use = 0;
 
   Bytes fullest() const { return allocated.empty() ? 0 : std::ranges::max(allocated); }
 };
@@ -28,11 +30,19 @@ struct Measurements {
   TileLoad load;
   std::set<std::string> warnings{};  // What the metrics leave out.
 
+  // The metric that is held against the capacity.
+  std::string fitting_metric() const {
+    return metrics.contains("memory.process") ? "memory.process" : "memory.max_tile";
+  }
   // The metrics, with memory.headroom for this capacity or else the report's.
   Metrics metrics_at(std::optional<Bytes> capacity) const;
   std::string why_absent(const std::string& metric,
                          const char* otherwise = "nothing in this case gives it") const;
 };
+
+// They add up to what the process holds, so `other` also has its fragmentation and the libraries'
+// own memory. Throws MissingPart for a report of one module.
+std::map<std::string, Bytes> sizes_by_role(const Report& report);
 
 using MetricFilter = std::function<bool(const std::string& name)>;
 

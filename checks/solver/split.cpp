@@ -118,6 +118,7 @@ void require_layers(const LayeredReport& layered) {
 }
 
 Split split_model(const LayeredReport& layered, const SplitRequest& request) {
+  layered.require_one_module();
   layered.require_solver_inputs();
   Split split;
   const Id scanned = scanned_layers(layered);

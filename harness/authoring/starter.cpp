@@ -21,11 +21,14 @@ struct Guard {
   std::string_view metric;
   std::string_view tolerance;
   std::string_view why{};
+  // A script's count may move by this much, which is what one more line of logging takes.
+  double slack = 0;
 };
 
 // A rebuild gives the same figures. The tolerances leave room for an edit that adds a few scalars.
 constexpr std::array guards = std::to_array<Guard>({
     {"memory.peak_live", "1%"},
+    {"memory.growth", "4 KiB", "it rises if each step leaves something behind"},
     {"memory.aliased", "1%", "it falls if a donation is lost"},
     {"memory.category.constant", "64 KiB", "it rises if an array is captured"},
     {"memory.space.host", "1%"},
@@ -38,7 +41,9 @@ constexpr std::array guards = std::to_array<Guard>({
     {"work.flops", "1%"},
     {"work.flops.f32", "1%"},
     {"work.upcasts", "1%", "it rises if a narrow type is widened"},
-    {"graph.kernels", "10%"},
+    {"work.syncs", "10%", "it rises if the host waits for the device more often", 8},
+    {"graph.kernels", "10%", "", 30},
+    {"build.doubts", "0", "it rises if there is more that Headroom cannot know"},
     {"build.compiles", "0", "it rises if a function is compiled again"},
 });
 
@@ -88,7 +93,10 @@ std::string starter_build(const StarterRequest& request) {
       yaml_scalar(request.compiler),
       request.target.empty() ? "" : fmt::format("target: {}\n", yaml_scalar(request.target)),
       command_yaml(words));
-  if (!request.target.empty()) text += "  profile: memory  # stop once buffers are assigned\n";
+  const bool has_modules =
+      request.compiler != "none" && !find_compiler(request.compiler)->records_process;
+  if (!request.target.empty() && has_modules)
+    text += "  profile: memory  # stop once buffers are assigned\n";
   if (const std::string directory = directory_for(request); !directory.empty()) {
     text += fmt::format("  directory: {}  # from this file's folder\n",
                         yaml_scalar(escape_variables(directory)));
@@ -102,7 +110,7 @@ std::string starter_build(const StarterRequest& request) {
   }
   if (!request.select.empty()) {
     text += fmt::format("select: {}\n", yaml_scalar(request.select));
-  } else if (request.compiler != "none") {
+  } else if (has_modules) {
     text += "modules: all  # but the trivial ones; each must meet what is expected below\n";
   }
   return text;
@@ -149,8 +157,16 @@ std::string starter_expectations(const Measured& measured) {
     expect("memory.max_tile", "within: 1%");
   for (const std::string_view metric : find_compiler(measured.main().compiler)->steady_metrics)
     expect(metric, "within: 2%");
+  const bool is_process = metrics.contains("memory.process");
+  // That is memory.allocated again.
+  if (is_process) metrics.erase("memory.peak_live");
   for (const Guard& guard : guards) {
-    expect(guard.metric, fmt::format("within: {}", guard.tolerance), guard.why);
+    const auto found = metrics.find(std::string(guard.metric));
+    const bool is_few = is_process && found != metrics.end() && found->second < 10 * guard.slack;
+    expect(guard.metric,
+           is_few ? fmt::format("within: {}", guard.slack)
+                  : fmt::format("within: {}", guard.tolerance),
+           guard.why);
     for (const auto& [name, value] : metrics) {
       if (guard.metric == "work.flops" && name.starts_with("work.flops.") &&
           name != "work.flops.f32")

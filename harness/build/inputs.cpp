@@ -52,6 +52,10 @@ std::string recipe_digest(const Case& source) {
       {"requires", {suite.required_variables, suite.required_programs, source.skip.has_value()}}};
   if (suite.compiler != nullptr) recipe["compiler"] = suite.compiler->name;
   if (!source.target.empty()) recipe["target"] = source.target;
+  if (suite.build && suite.build->steps) recipe["steps"] = *suite.build->steps;
+  // The allocator acts on its capacity.
+  if (!source.target.empty() && suite.compiler->records_process && source.capacity)
+    recipe["capacity"] = *source.capacity;
   if (source.modules) {
     recipe["modules"] = Json::array();
     for (const ModuleRule& rule : *source.modules)

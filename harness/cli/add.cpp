@@ -7,6 +7,7 @@
 #include "harness/files/atomic_file.hpp"
 #include "harness/files/folders.hpp"
 #include "harness/files/paths.hpp"
+#include "harness/judge/fit.hpp"
 #include "harness/launch/spawn.hpp"
 #include "harness/output/console.hpp"
 #include "harness/run/accept.hpp"
@@ -31,7 +32,19 @@ BuiltCase build_new_case(const Case& source, const OutFolder& out) {
   return build_and_measure(source, out, random_name(), inherited_environment(), launcher);
 }
 
+void say_what_it_needs(const Measured& measured) {
+  const TileLoad& load = measured.main().measurements.load;
+  const std::string overflow = describe_overflow(load, std::nullopt);
+  put_line(stdout, !overflow.empty()
+                       ? overflow
+                       : fmt::format("it needs {}, of {} on {}", format_bytes(load.fullest()),
+                                     format_bytes(*load.capacity), measured.main().target));
+  for (const NamedDoubt& doubt : measured.doubts) put_line(stdout, doubt.text());
+  for (const std::string& note : measured.notes) put_line(stdout, note);
+}
+
 void say_what_was_found(const Measured& measured, const std::vector<std::string>& modules) {
+  if (measured.metrics.contains("build.doubts")) return say_what_it_needs(measured);
   for (const std::string& name : std::set(modules.begin(), modules.end())) {
     const auto held = static_cast<std::size_t>(std::ranges::count_if(
         measured.modules, [&](const MeasuredModule& each) { return each.label.name == name; }));

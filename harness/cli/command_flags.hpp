@@ -135,10 +135,11 @@ inline void describe_reading(Flags& flags, ReadOptions& options) {
 template <typename Options>
 void describe_breakdown(Flags& flags, Options& options) {
   flags.choice(
-      "--by", {"category", "layer", "operation", "variable", "tile", "step", "device", "ipu"},
+      "--by",
+      {"category", "layer", "operation", "variable", "tile", "step", "device", "ipu", "role"},
       [&options](std::size_t index) {
-        options.by = std::array{"category", "layer", "operation", "variable",
-                                "tile",     "step",  "device",    "device"}
+        options.by = std::array{"category", "layer",  "operation", "variable", "tile",
+                                "step",     "device", "device",    "role"}
                          .at(index);
       },
       "Break memory down");

@@ -43,7 +43,10 @@ std::string headline(const Breakdown& breakdown, std::string_view subject = "all
   const auto before = static_cast<double>(breakdown.before);
   const auto after = static_cast<double>(breakdown.after);
   const auto [from, to] = format_pair(before, after, Unit::bytes);
-  return fmt::format("{}  {} -> {}: {}", breakdown.by == "step" ? "peak of live bytes" : subject,
+  return fmt::format("{}  {} -> {}: {}",
+                     breakdown.by == "step"   ? "peak of live bytes"
+                     : breakdown.by == "role" ? "process"
+                                              : subject,
                      from, to,
                      before == after ? "no change" : format_growth(before, after, Unit::bytes));
 }

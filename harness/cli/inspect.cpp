@@ -48,7 +48,8 @@ Measurements measure_wanted(const LayeredReport& layered, const InspectOptions& 
     throw InputError("{}: no metric matches '{}': {}", layered.report.path, glob,
                      measured.why_absent(glob, "`headroom metrics` lists them"));
   }
-  if (options.metrics.empty() && !measured.metrics.contains("accuracy.peak_error")) {
+  if (options.metrics.empty() && !layered.report.process &&
+      !measured.metrics.contains("accuracy.peak_error")) {
     warn("no accuracy metrics: " + measured.why_absent("accuracy."));
   }
   for (const std::string& warning : measured.warnings) warn(warning);

@@ -1,5 +1,6 @@
 #include "harness/cli/shared.hpp"
 
+#include "checks/breakdown/source_names.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/launch/launcher.hpp"
 #include "harness/launch/spawn.hpp"
@@ -42,6 +43,11 @@ Report open_for_command(const ReadOptions& options, const std::string& path,
     warn(fmt::format("{}: {}", opened.report.path, warning));
   for (const std::string& note : opened.report.notes)
     put_line(stderr, fmt::format("{}: {}", path, note));
+  if (const auto& process = opened.report.process; process && process->run) {
+    put_line(stderr, fmt::format("{}: {}", path, process->run->ending));
+    for (const Doubt& doubt : process->run->doubts)
+      put_line(stderr, NamedDoubt::of(doubt, source_namer(std::filesystem::current_path())).text());
+  }
   if (options.space.empty()) return std::move(opened.report);
   std::vector<std::string> names;
   for (const MemorySpace& space : opened.report.spaces) {

@@ -10,10 +10,11 @@ namespace headroom {
 namespace {
 
 // Each of these can make those after it move, and seldom the other way round.
-constexpr std::array<std::string_view, 12> causal_order{
-    "graph.breaks",     "graph.fallbacks", "build.compiles",    "",
-    "memory.aliased",   "work.upcasts",    "collectives.calls", "memory.category.constant",
-    "memory.allocated", "memory.",         "collectives.",      "work.flops"};
+constexpr std::array<std::string_view, 13> causal_order{
+    "graph.breaks",   "graph.fallbacks",  "build.compiles",    "",
+    "memory.aliased", "work.upcasts",     "collectives.calls", "memory.category.constant",
+    "memory.growth",  "memory.allocated", "memory.",           "collectives.",
+    "work.flops"};
 
 auto reading_rank(const Finding& finding) {
   const auto* place = std::ranges::find_if(causal_order, [&](std::string_view start) {

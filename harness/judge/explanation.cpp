@@ -34,8 +34,12 @@ std::string with_library(const std::string& source, const std::string& library) 
   return library.empty() ? source : fmt::format("{} (in {})", source, library);
 }
 
-std::string_view heading_of(const Breakdown& breakdown, const Change& row, bool is_change) {
-  if (breakdown.by != "variable") return breakdown.by == "layer" ? "by layer" : "by category";
+bool is_by_kind(const Breakdown& breakdown) {
+  return breakdown.by == "category" || breakdown.by == "role";
+}
+
+std::string heading_of(const Breakdown& breakdown, const Change& row, bool is_change) {
+  if (breakdown.by != "variable") return "by " + breakdown.by;
   if (!is_change) return "largest at peak";
   if (row.is_remainder) return "";
   return row.before == 0 ? "new at peak" : row.after == 0 ? "gone at peak" : "changed at peak";
@@ -53,7 +57,7 @@ std::string padding_remark(const Change& row) {
 }
 
 std::string name_of(const Breakdown& breakdown, const Change& row, const std::string& compiler) {
-  if (row.is_remainder || breakdown.by == "category") return row.name;
+  if (row.is_remainder || is_by_kind(breakdown)) return row.name;
   return shape_and_name(row.shape, breakdown.by == "layer" ? layer_label(row.name)
                                                            : readable_name(compiler, row.name));
 }
@@ -74,9 +78,9 @@ void add_memory_rows(const Breakdown& whole, const ExplanationStyle& style, Tabl
   };
   const Breakdown breakdown = shortened(
       whole, std::min(most, static_cast<std::size_t>(std::ranges::count_if(whole.rows, matters))));
-  std::string_view last_heading;
+  std::string last_heading;
   for (const Change& row : breakdown.rows) {
-    std::string_view heading = heading_of(breakdown, row, style.is_change);
+    std::string heading = heading_of(breakdown, row, style.is_change);
     if (heading.empty() && last_heading.empty()) heading = "at peak";
     table.rows.push_back({heading == last_heading ? "" : heading,
                           name_of(breakdown, row, style.compiler),
@@ -98,6 +102,7 @@ std::string heading_of(const CountBreakdown& breakdown, const TallyChange& row, 
   if (!breakdown.is_change) return "largest";
   if (breakdown.account == "donated") return row.after == 0 ? "no longer donated" : "donated";
   if (breakdown.account == "compiles") return "compiled";
+  if (breakdown.account == "left_behind" && row.change() > 0) return "left behind";
   return row.before == 0 ? "new" : row.after == 0 ? "gone" : row.change() > 0 ? "more" : "fewer";
 }
 
@@ -143,7 +148,8 @@ void add_count_rows(const CountBreakdown& breakdown, const ExplanationStyle& sty
 }  // namespace
 
 std::string layer_label(const std::string& layer) {
-  return layer == no_layer ? layer : "layer " + layer;
+  // A module's path speaks for itself.
+  return layer == no_layer || layer.find('.') != std::string::npos ? layer : "layer " + layer;
 }
 
 std::vector<std::string> explanation_lines(const Explanation& explanation,
@@ -152,8 +158,8 @@ std::vector<std::string> explanation_lines(const Explanation& explanation,
   for (const CountBreakdown& each : explanation.counts) add_count_rows(each, style, table);
   for (const Breakdown& each : explanation.breakdowns) {
     // A short one leaves out the categories, unless it has nothing else.
-    if (style.is_whole || each.by != "category" || explanation.breakdowns.size() == 1)
-      add_memory_rows(each, style, table);
+    if (style.is_whole || !is_by_kind(each) || explanation.breakdowns.size() == 1)
+      add_memory_rows(each.by == "layer" ? with_equal_layers_joined(each) : each, style, table);
   }
   return table_lines(table);
 }

@@ -6,6 +6,20 @@
 #include "harness/text/wording.hpp"
 
 namespace headroom {
+namespace {
+
+std::string describe_fragmentation(Bytes held, Bytes in_use, Bytes capacity) {
+  if (in_use > capacity) {
+    return fmt::format(". Fragmentation is not the cause: without it, {} would still be missing",
+                       format_bytes(in_use - capacity));
+  }
+  return fmt::format(
+      ". Fragmentation is the cause: {} lies unused between tensors. "
+      "PYTORCH_ALLOC_CONF=expandable_segments:True avoids most of that",
+      format_bytes(held - in_use));
+}
+
+}  // namespace
 
 std::string describe_overflow(const TileLoad& load, std::optional<Bytes> capacity) {
   if (!capacity) capacity = load.capacity;
@@ -26,8 +40,10 @@ std::string describe_overflow(const TileLoad& load, std::optional<Bytes> capacit
   if (capacity && needed > *capacity) {
     text += fmt::format(", {} more than its capacity of {}", format_bytes(needed - *capacity),
                         format_bytes(*capacity));
+    if (load.in_use > 0) text += describe_fragmentation(needed, load.in_use, *capacity);
   } else {
-    text += ", and the compiler says that it overflowed";
+    text += load.in_use > 0 ? ", and PyTorch's allocator refused that"
+                            : ", and the compiler says that it overflowed";
   }
   if (over.size() > 1) text += fmt::format(" ({} tiles do not fit)", over.size());
   return text;

@@ -104,7 +104,8 @@ class Judge {
         stages ? describe_misfit(stages->split, stages->actual)
                : describe_overflow(each.module.measurements.load, source_.capacity);
     if (!misfit.empty())
-      add({Finding::out_of_memory, "memory.max_tile", misfit, source_.line}, each);
+      add({Finding::out_of_memory, each.module.measurements.fitting_metric(), misfit, source_.line},
+          each);
     for (const auto& [metric, capacity] : source_.other_capacities) {
       if (!each.metrics.contains(metric)) {
         add({Finding::error, metric,

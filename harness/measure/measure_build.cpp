@@ -8,6 +8,7 @@
 #include "harness/measure/chart_data.hpp"
 #include "harness/measure/held_modules.hpp"
 #include "harness/measure/performance.hpp"
+#include "harness/measure/recompiles.hpp"
 #include "harness/measure/stages.hpp"
 #include "reports/registry/compilers.hpp"
 
@@ -21,7 +22,8 @@ namespace {
 Measurements measure_needed(const LayeredReport& layered, const Case& source) {
   std::vector<std::string> left_out;
   for (const char* group : {"accuracy.", "collectives.", "work."}) {
-    if (!source.uses_metric(group)) left_out.emplace_back(group);
+    // A script's counts are made while it runs.
+    if (!source.uses_metric(group) && !layered.report.process) left_out.emplace_back(group);
   }
   if (!source.uses_metric("code.") && layered.report.code.if_readable() == nullptr)
     left_out.emplace_back("code.");
@@ -100,6 +102,13 @@ void measure_module(const HeldModule& held, const LayeredReport& layered, const 
   }
 }
 
+void add_script_run(const ScriptRun& run, const SourceNamer& namer, Measured& measured) {
+  const std::string line = namer(run.ending_source);
+  measured.notes.push_back(run.ending + (line.empty() ? "" : "   " + line));
+  for (const Doubt& doubt : run.doubts) measured.doubts.push_back(NamedDoubt::of(doubt, namer));
+  measured.metrics["build.doubts"] = static_cast<double>(measured.doubts.size());
+}
+
 // Returns the report's clock.
 std::optional<double> measure_report(const Artifacts& artifacts, const Case& source,
                                      bool is_explained, MeasuredBuild& result) {
@@ -112,11 +121,16 @@ std::optional<double> measure_report(const Artifacts& artifacts, const Case& sou
   for (const HeldModule& each : held.modules) {
     const LayeredReport layered(each.report, source.suite->layers);
     measure_module(each, layered, source, measured);
+    if (const auto& process = each.report.process; process && process->run) {
+      add_script_run(*process->run, source_namer(artifacts.directory), measured);
+      held.compiles = tally_compiles(process->run->compiles, source_namer(artifacts.directory));
+    }
     if (!is_explained) continue;
     explain_module(layered, artifacts, source, result);
     if (artifacts.outcome) source_files.merge(source_files_of(each.report, artifacts));
   }
   if (artifacts.outcome) {
+    measured.metrics["build.compiles"] = 0;
     for (const Tally& row : held.compiles) measured.metrics["build.compiles"] += row.count;
     if (source.uses_metric("build.compiles"))
       measured.modules.front().snapshot.tallies["compiles"] = std::move(held.compiles);

@@ -2,6 +2,11 @@
 
 namespace headroom {
 
+std::string NamedDoubt::text() const {
+  return fmt::format("doubt: {}{}{}", message, source.empty() ? "" : "   " + source,
+                     library.empty() ? "" : " (in " + library + ")");
+}
+
 const MeasuredModule& Measured::main() const {
   static const MeasuredModule none{"none", "none", {}, {}, {}, {}};
   return modules.empty() ? none : modules.front();

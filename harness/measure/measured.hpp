@@ -41,6 +41,20 @@ struct MeasuredModule {
       former_target{};  // What an earlier release filed its baseline under, if that differs.
 };
 
+// A Doubt, with its lines named the same way on every machine.
+struct NamedDoubt {
+  std::string kind;
+  std::string message;
+  std::string source;
+  std::string library;
+
+  static NamedDoubt of(const Doubt& doubt, const SourceNamer& namer) {
+    return {doubt.kind, doubt.message, namer(doubt.source), namer(doubt.source.in_library())};
+  }
+  // One line, for people.
+  std::string text() const;
+};
+
 // All that judging needs of one case's build. Nothing in it depends on what the case expects or on
 // a baseline, so it can be stored and judged again.
 struct Measured {
@@ -49,6 +63,7 @@ struct Measured {
   Metrics spread;                       // Standard deviations, with `build.runs`.
   Settings options;  // As the file wrote them; an inherited one has a digest for its value.
   std::vector<std::string> notes;
+  std::vector<NamedDoubt> doubts{};
 
   // The first module, or an empty one whose compiler and target are "none".
   const MeasuredModule& main() const;

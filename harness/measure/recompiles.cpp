@@ -6,6 +6,18 @@
 
 namespace headroom {
 
+std::vector<Tally> tally_compiles(const Activities& compiles, const SourceNamer& namer) {
+  std::vector<Tally> rows;
+  for (const Activity& each : compiles.list) {
+    auto row = std::ranges::find(rows, each.name, &Tally::name);
+    if (row == rows.end()) row = rows.insert(row, Tally{"", each.name});
+    row->count += 1;
+    row->source = namer(each.source);
+    if (!each.reason.empty()) row->remark = each.reason;
+  }
+  return rows;
+}
+
 std::string what_differed(const std::vector<const Report*>& programs) {
   constexpr std::size_t shapes_shown = 4;
   if (programs.size() == 1) {

@@ -89,6 +89,9 @@ std::string result_body(const CaseResult& result) {
     for (const std::string& line : finding.details) add("    ", line);
   }
   add_timings(result, text);
+  if (result.measured) {
+    for (const NamedDoubt& doubt : result.measured->doubts) add("  ", doubt.text());
+  }
   for (const std::string& note : result.verdict.notes) {
     const auto repeats = [&](const Finding& finding) {
       return std::find(finding.details.begin(), finding.details.end(), note) !=

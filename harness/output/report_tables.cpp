@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "checks/metrics/measure.hpp"
 #include "harness/text/quantity.hpp"
 #include "reports/registry/compilers.hpp"
 
@@ -158,6 +159,13 @@ Breakdown compare_in_focus(const LayeredReport* before, const LayeredReport& aft
   const auto [old_total, new_total] = both([&](const LayeredReport& layered) {
     return tiles_in_focus(layered.report, focus.tile).sum(layered.report.memory().allocated);
   });
+  if (by == "role") {
+    const auto [old_sizes, new_sizes] =
+        both([](const LayeredReport& layered) { return sizes_by_role(layered.report); });
+    return compare_sizes(by, old_sizes, new_sizes,
+                         before != nullptr ? before->report.process->held : 0,
+                         after.report.process->held);
+  }
   if (by == "operation") {
     const auto [old_sizes, new_sizes] =
         both([&](const LayeredReport& layered) { return sizes_by_operation(layered, focus); });

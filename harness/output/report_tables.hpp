@@ -16,8 +16,9 @@ struct Focus {
   bool lists_live = false;  // Variables that are live at the step, and not all of them.
 };
 
-// `by` is category, layer, operation, variable, step, tile or device. All but step, and variable
-// without `lists_live`, add up to the allocated bytes.
+// `by` is category, layer, operation, variable, step, tile, device or role. Roles add up to what
+// the process holds. The others, except step, and variable without `lists_live`, add up to the
+// allocated bytes.
 Table breakdown_table(const LayeredReport& layered, const std::string& by, const Focus& focus,
                       const SourceNamer& source);
 

@@ -46,7 +46,8 @@ std::map<std::string, double> excess_of(const Measured& measured, const Case& so
     const bool is_staged = module.stages.has_value();
     const auto capacity = source.capacity ? source.capacity : module.measurements.load.capacity;
     if (capacity) {
-      const double needed = metrics.at(is_staged ? "stages.max_tile" : "memory.max_tile");
+      const double needed =
+          metrics.at(is_staged ? "stages.max_tile" : module.measurements.fitting_metric());
       add("capacity", needed - static_cast<double>(*capacity), static_cast<double>(*capacity));
     }
     for (const auto& [metric, limit] : source.other_capacities) {

@@ -17,6 +17,7 @@ void for_each_measurement_field(auto& measurements, auto visit) {
   visit("diagnostics", measurements.accuracy.diagnostics);
   visit("tiles", measurements.load.allocated);
   visit("overflowed_tiles", measurements.load.overflowed);
+  visit("in_use", measurements.load.in_use);
   visit("tiles_per_device", measurements.load.tiles_per_device);
 }
 
@@ -27,6 +28,13 @@ void for_each_forecast_field(auto& forecast, auto visit) {
   visit("packing", forecast.packing);
   visit("passed_on", forecast.passed_on);
   visit("categories", forecast.categories);
+}
+
+void for_each_doubt_field(auto& doubt, auto visit) {
+  visit("kind", doubt.kind);
+  visit("message", doubt.message);
+  visit("source", doubt.source);
+  visit("library", doubt.library);
 }
 
 void add_stages(Json& result, const MeasuredStages& stages) {
@@ -125,6 +133,9 @@ MeasuredModule module_from(const Json& result, Record& record, const Json& detai
 void add_measured(Json& result, const Measured& measured, std::optional<Bytes> capacity) {
   add_record(result, record_of(measured, capacity));
   if (!measured.spread.empty()) result["spread"] = metrics_json(measured.spread);
+  if (measured.metrics.contains("build.doubts")) result["doubts"] = Json::array();
+  for (const NamedDoubt& doubt : measured.doubts)
+    for_each_doubt_field(doubt, FieldWriter{result["doubts"].emplace_back(Json::object())});
   Json details = Json::object();
   FieldWriter{details}("notes", measured.notes);
   if (!measured.modules.empty()) add_module_details(details, measured.main());
@@ -142,6 +153,8 @@ std::optional<Measured> measured_from(const Json& result, Record record, const V
   measured.spread = result.value("spread", Metrics());
   measured.options = std::move(record.options);
   FieldReader{details}("notes", measured.notes);
+  for (const Json& doubt : result.value("doubts", Json::array()))
+    for_each_doubt_field(measured.doubts.emplace_back(), FieldReader{doubt});
   for (const auto& [name, value] : record.metrics) {
     if (is_build_metric(name)) measured.metrics[name] = value;
   }

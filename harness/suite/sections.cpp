@@ -101,7 +101,7 @@ std::string pattern_problem(const std::string& pattern, std::optional<int> group
 
 BuildSection read_build(const Yaml& node, const Compiler* compiler) {
   node.allow_keys(
-      {"command", "before", "directory", "env", "options", "profile", "timeout", "runs"});
+      {"command", "before", "directory", "env", "options", "profile", "timeout", "runs", "steps"});
   BuildSection build;
   build.command = read_command(node.required("command"));
   if (const Yaml before = node["before"]) {
@@ -115,6 +115,13 @@ BuildSection read_build(const Yaml& node, const Compiler* compiler) {
     build.timeout = read_positive(value, Unit::seconds, {}, 1e8);
   if (const Yaml value = node["runs"]) {
     build.runs = static_cast<int>(read_positive(value, Unit::count, {}, 10'000));
+  }
+  if (const Yaml value = node["steps"]) {
+    if (compiler == nullptr || !compiler->records_process)
+      value.fail("only a script that `compiler: torch` runs has its steps counted");
+    build.steps = lowercase(value.text()) == "all"
+                      ? all_steps
+                      : static_cast<std::int64_t>(read_positive(value, Unit::count, {}, 1e9));
   }
   if (compiler == nullptr) {
     for (const char* key : {"options", "profile"}) {
@@ -241,12 +248,16 @@ std::string read_target(const Yaml& node, const Case& owner) {
   const Suite& suite = *owner.suite;
   if (!suite.build || !suite.report.empty())
     node.fail("a `target` needs a `build` and no `report`; a stored report names its own target");
-  if (suite.compiler == nullptr || suite.compiler->find_target == nullptr) {
+  if (suite.compiler == nullptr || suite.compiler->capacity_on == nullptr) {
     node.fail(fmt::format("the compiler {} takes no `target`",
                           suite.compiler == nullptr ? "none" : suite.compiler->name));
   }
-  return node.read(
-      [&](auto& text) { return suite.compiler->find_target(fill(text, owner.parameters)).name; });
+  const Machine machine =
+      node.read([&](auto& text) { return find_machine(fill(text, owner.parameters)); });
+  if (!suite.compiler->capacity_on(machine))
+    node.fail(
+        fmt::format("the compiler {} cannot build for {}", suite.compiler->name, machine.name));
+  return machine.name;
 }
 
 void read_capacity(const Yaml& node, Case& owner) {

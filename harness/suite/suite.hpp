@@ -112,9 +112,9 @@ struct Comparison {
   std::optional<Margin> by;
 };
 
-// Running out of memory is a failure of either of these, whether or not a case expects them.
+// Running out of memory is a failure of any of these, whether or not a case expects them.
 inline bool is_about_fitting(std::string_view metric) {
-  return metric == "memory.max_tile" || metric == "memory.headroom";
+  return metric == "memory.max_tile" || metric == "memory.process" || metric == "memory.headroom";
 }
 
 struct ExpectedFailure {

@@ -2,6 +2,7 @@
 
 #include "reports/inductor/inductor.hpp"
 #include "reports/poplar/poplar.hpp"
+#include "reports/torch/torch.hpp"
 #include "reports/vela/vela.hpp"
 #include "reports/xla/xla.hpp"
 
@@ -9,7 +10,7 @@ namespace headroom {
 
 std::span<const Compiler* const> compilers() {
   static constexpr std::array all{&xla::compiler, &poplar::compiler, &inductor::compiler,
-                                  &vela::compiler};
+                                  &vela::compiler, &torch::compiler};
   return all;
 }
 

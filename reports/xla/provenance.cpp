@@ -104,7 +104,7 @@ void identify_gpu(const fs::path& dump, const DumpName& name, Report& report) {
   static const RE2 model(R"re(device_description_str: "([^"]+)")re", RE2::Latin1);
   std::string description;
   if (config && RE2::PartialMatch(first_bytes(*config, most_side_file_bytes), model, &description))
-    report.target.name = name_gpu(description, report.target.devices);
+    report.target.name = name_gpus(description, report.target.devices);
 }
 
 }  // namespace

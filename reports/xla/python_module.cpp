@@ -5,11 +5,9 @@
 #include "reports/python_path.hpp"
 #include "reports/xla/targets.hpp"
 
-// The text of the files in python/, by headroom_embed().
 namespace headroom::assets {
-extern const std::string_view init_py, blanks_py, compiling_py, functions_py, moving_py, process_py,
-    stand_ins_py;
-}  // namespace headroom::assets
+PythonPackage headroom_jax();
+}
 
 namespace headroom::xla {
 namespace {
@@ -27,15 +25,7 @@ void keep_libtpu_to_itself(Settings& environment) {
 }  // namespace
 
 void add_python_module(const ProfileRequest& request, Invocation& invocation) {
-  const std::filesystem::path package = request.support / "headroom_jax";
-  invocation.files = {{package / "__init__.py", assets::init_py},
-                      {package / "blanks.py", assets::blanks_py},
-                      {package / "compiling.py", assets::compiling_py},
-                      {package / "functions.py", assets::functions_py},
-                      {package / "moving.py", assets::moving_py},
-                      {package / "process.py", assets::process_py},
-                      {package / "stand_ins.py", assets::stand_ins_py}};
-
+  add_python_package(assets::headroom_jax(), request, invocation);
   Settings& environment = invocation.environment;
   nlohmann::json wanted{{"folder", request.folder.string()},
                         {"select", request.select},

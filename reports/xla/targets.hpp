@@ -4,13 +4,10 @@
 
 #include "reports/compiler.hpp"
 
-// The TPUs and GPUs that XLA can compile for without having them. docs/targets.md gives the source
-// of each figure.
+// How XLA is told of a machine that it does not have, and how it describes one.
 namespace headroom::xla {
 
-std::vector<KnownTarget> usual_targets();
-// Throws DecodeError.
-KnownTarget find_target(std::string_view spelling);
+std::optional<Bytes> capacity_on(const Machine& machine);
 // What python/headroom_jax/process.py takes as a Target.
 nlohmann::json target_for_python(std::string_view name);
 
@@ -25,7 +22,5 @@ struct TpuMachine {
 
 // Its name as a target, and its capacity if that is known. Nothing for an unknown generation.
 std::optional<std::pair<std::string, std::optional<Bytes>>> name_tpu(const TpuMachine& machine);
-// From what the GPU calls itself, such as "NVIDIA H100 80GB HBM3".
-std::string name_gpu(const std::string& description, Id devices);
 
 }  // namespace headroom::xla

@@ -11,11 +11,11 @@ namespace headroom::testing {
 TEST(Targets, TakeTheCloudsSpellings) {
   for (const char* spelling :
        {"tpu-v5e-8", "v5e-8", "v5litepod-8", "tpu-v5litepod-8", " TPU-v5e-8"})
-    EXPECT_EQ(xla::find_target(spelling).name, "tpu-v5e-8") << spelling;
+    EXPECT_EQ(find_machine(spelling).name, "tpu-v5e-8") << spelling;
   for (const char* spelling : {"tpu-7x-8", "tpu7x-8", "tpu-tpu7x-8", "tpu-v7x-8"})
-    EXPECT_EQ(xla::find_target(spelling).name, "tpu-7x-8") << spelling;
-  EXPECT_EQ(xla::find_target("gpu-A100-40GB-16").name, "gpu-a100-16");
-  EXPECT_EQ(xla::find_target("gpu-a100-80gb-1").name, "gpu-a100-80gb-1");
+    EXPECT_EQ(find_machine(spelling).name, "tpu-7x-8") << spelling;
+  EXPECT_EQ(find_machine("gpu-A100-40GB-16").name, "gpu-a100-16");
+  EXPECT_EQ(find_machine("gpu-a100-80gb-1").name, "gpu-a100-80gb-1");
 }
 
 TEST(Targets, HaveTheShapesThatTheCloudGivesThem) {
@@ -31,7 +31,7 @@ TEST(Targets, HaveTheShapesThatTheCloudGivesThem) {
 
 TEST(Targets, CountDevicesAndHosts) {
   const auto counts = [](const char* name) {
-    const KnownTarget target = xla::find_target(name);
+    const Machine target = find_machine(name);
     return std::pair<int, int>(target.devices, target.hosts);
   };
   EXPECT_EQ(counts("tpu-v6e-8"), std::pair(8, 1));
@@ -42,7 +42,7 @@ TEST(Targets, CountDevicesAndHosts) {
 }
 
 TEST(Targets, ThatDoNotExistSayWhichDo) {
-  const auto refusal = [](const char* name) { return error_of([&] { xla::find_target(name); }); };
+  const auto refusal = [](const char* name) { return error_of([&] { find_machine(name); }); };
   EXPECT_EQ(refusal("tpu-v5e-12"),
             "there is no v5e of size 12; its sizes are 1, 4, and the powers of two up to 256");
   EXPECT_THAT(refusal("tpu-v5p-4"),

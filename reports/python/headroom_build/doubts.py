@@ -1,0 +1,38 @@
+"""What Headroom could not know about a script, and that may make a figure too low."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+
+class Line(NamedTuple):
+    """The innermost line of the user's own code, and that of the library which it called."""
+
+    file: str = ""
+    line: int = 0
+    library_file: str = ""
+    library_line: int = 0
+
+    def frames(self) -> list[dict[str, Any]]:
+        """Innermost first, as in PyTorch's snapshots."""
+        both = [(self.library_file, self.library_line), (self.file, self.line)]
+        return [{"filename": file, "line": line, "name": ""} for file, line in both if file]
+
+    def __str__(self) -> str:
+        return f"{self.file or self.library_file}:{self.line or self.library_line}"
+
+
+def is_in_library(file: str) -> bool:
+    """reports/source_line.hpp has the same rule."""
+    return "-packages/" in file or "/lib/python3" in file or file.startswith("<")
+
+
+class Doubts:
+    def __init__(self) -> None:
+        self.found: dict[Hashable, dict[str, Any]] = {}
+
+    def add(self, kind: str, message: str, line: Line, subject: Hashable = None) -> None:
+        """There is one doubt of a kind for each subject, or else for each line."""
+        if (key := (kind, subject or line)) not in self.found:
+            self.found[key] = {"kind": kind, "message": message, "frames": line.frames()}

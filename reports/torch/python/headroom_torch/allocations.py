@@ -1,0 +1,91 @@
+"""What is known of each block that the allocator hands out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+
+from .places import Place
+
+TYPE_NAMES = {"float": "f", "bfloat": "bf", "int": "s", "uint": "u", "complex": "c", "bool": "pred"}
+
+
+class Moment(NamedTuple):
+    """How many of each there have been so far."""
+
+    backwards: int
+    steps: int
+    allocations: int
+
+
+class Allocation:
+    __slots__ = (
+        "address born died dtype is_untouched name operation owner place role shape size sure_at "
+        "values"
+    ).split()
+
+    def __init__(self, address: int, place: Place, operation: str, born: Moment) -> None:
+        self.address, self.place, self.operation = address, place, operation
+        self.born = born
+        self.died: Moment | None = None
+        # A library's workspace is no tensor, and has none of these three.
+        self.shape: tuple[int, ...] | None = None
+        self.dtype: torch.dtype | None = None
+        self.size = 0
+        # For a parameter, its gradient and its optimiser's state. roles.py gives these.
+        self.role = self.name = self.owner = ""
+        # values.py gives these.
+        self.values: bytearray | None = None
+        self.sure_at = -1
+        self.is_untouched = False
+
+    def describe(self, tensor: Any) -> None:
+        self.shape, self.dtype, self.size = tuple(tensor.shape), tensor.dtype, tensor.nbytes
+
+    def shape_text(self) -> str:
+        return "" if self.shape is None else f"{type_name(self.dtype)}[{','.join(map(str, self.shape))}]"
+
+
+def type_name(dtype: Any) -> str:
+    """As Headroom spells it for every compiler: "f32", "bf16", "s64"."""
+    name = str(dtype).removeprefix("torch.")
+    family = next((each for each in TYPE_NAMES if name.startswith(each)), "")
+    return TYPE_NAMES.get(family, "") + name[len(family) :].replace("_", "")
+
+
+def tensors_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, torch.Tensor):
+        yield value
+    elif isinstance(value, (list, tuple)):
+        for each in value:
+            yield from tensors_in(each)
+
+
+class Allocations:
+    def __init__(self) -> None:
+        self.all: list[Allocation] = []
+        self.live: dict[int, Allocation] = {}
+
+    def of(self, tensor: Any) -> Allocation | None:
+        """It leaves the storage alone, since autograd counts who holds one before it reuses it."""
+        try:
+            return self.live.get(tensor.data_ptr() - tensor.storage_offset() * tensor.itemsize)
+        except RuntimeError:
+            return None  # It is sparse or nested, or has no memory of its own.
+
+    def inside(self, value: Any) -> Iterator[Allocation]:
+        """Those of the tensors in `value`, and of those that they wrap, as a DTensor does."""
+        for tensor in tensors_in(value):
+            if hasattr(tensor, "__tensor_flatten__"):
+                yield from self.inside([getattr(tensor, n) for n in tensor.__tensor_flatten__()[0]])
+            elif tensor.is_cuda and (allocation := self.of(tensor)):
+                yield allocation
+
+    def containing(self, address: int) -> Allocation | None:
+        if address in self.live or address == 0:
+            return self.live.get(address)
+        start = max((each for each in self.live if each < address), default=0)
+        found = self.live.get(start)
+        return found if found and address < start + found.size else None

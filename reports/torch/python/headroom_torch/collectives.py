@@ -1,0 +1,73 @@
+"""NCCL's calls: how many bytes each moves, and what it gives if all ranks hold the same."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, NamedTuple
+
+import torch
+
+from .allocations import type_name
+from .values import MOST_ELEMENTS, UnknownError, Values
+
+# By NCCL's numbers.
+TYPES = "int8 uint8 int32 uint32 int64 uint64 float16 float32 float64 bfloat16 float8_e4m3fn float8_e5m2"
+SUM, PRODUCT = 0, 1
+
+
+class Collective(NamedTuple):
+    """The arguments that stand_in/nccl.cpp passes on. An address is 0 where there is none."""
+
+    kind: str
+    source: int
+    target: int
+    each: int  # Elements for one rank.
+    type: int
+    ranks: int
+    rank: int
+    operation: int
+
+    @property
+    def dtype(self) -> Any:
+        return getattr(torch, TYPES.split()[self.type])
+
+    @property
+    def elements(self) -> int:
+        """Of its result."""
+        return self.each * (self.ranks if self.kind in ("all_gather", "all_to_all", "gather") else 1)
+
+    @property
+    def size(self) -> int:
+        return int(self.elements * self.dtype.itemsize)
+
+    @property
+    def shape(self) -> str:
+        return f"{type_name(self.dtype)}[{self.elements}]"
+
+
+def twin_at(values: Values, address: int, elements: int, dtype: Any) -> Any:
+    if (allocation := values.allocations.containing(address)) is None or not elements:
+        raise UnknownError
+    offset = address - allocation.address
+    data = values.bytes_of(allocation, offset + elements * dtype.itemsize)
+    return torch.frombuffer(data, dtype=dtype, count=elements, offset=offset)
+
+
+def give_values(call: Collective, values: Values) -> None:
+    target = values.allocations.containing(call.target)
+    # The rank that a broadcast comes from holds what this one does.
+    if target is None or (call.kind == "broadcast" and call.source in (0, call.target)):
+        return
+    source = values.allocations.containing(call.source)
+    with contextlib.suppress(UnknownError, RuntimeError):
+        if source is None or not source.values or call.elements > MOST_ELEMENTS:
+            raise UnknownError
+        is_cut = call.kind in ("reduce_scatter", "all_to_all")
+        start = call.source + is_cut * call.rank * call.each * call.dtype.itemsize
+        own = twin_at(values, start, call.each, call.dtype)
+        if "reduce" in call.kind and call.operation in (SUM, PRODUCT):
+            own = own * call.ranks if call.operation == SUM else own**call.ranks
+        result = own.repeat(call.elements // call.each)
+        twin_at(values, call.target, call.elements, call.dtype).copy_(result)
+        return values.note_write(target, call.size, source.sure_at == values.era)
+    values.forget(target)

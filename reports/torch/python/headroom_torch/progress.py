@@ -1,0 +1,141 @@
+"""Follows a script's loops, says when it has shown enough, and measures one steady step.
+
+A step of training ends where the weights are updated. A script that does not train has a step for
+each call of its model, and one without modules for each thousand operations.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import torch
+from headroom_build.steps import MOST_STEPS, USUAL_STEPS, Loop, growth_of
+
+from .allocations import Allocation, Allocations, Moment
+from .places import Place
+
+# Calls of a model may come before any training, as in an evaluation, so it takes more to end there.
+USUAL_CALLS = 100
+CALLS_BESIDE_AN_OPTIMIZER = 2000
+OPERATIONS_IN_A_STEP = 1000
+
+
+class Activity(NamedTuple):
+    account: str  # "kernels", "syncs" or "collectives"
+    name: str
+    place: Place
+    shape: str = ""
+    size: int = 0
+
+
+class Mark(NamedTuple):
+    """How things stand at the end of a step."""
+
+    activities: int
+    allocations: int
+    requested: int
+    allocated: int
+    ever_requested: int
+
+
+class Steps(Loop):
+    def __init__(self, least: int, unit: str) -> None:
+        super().__init__(least)
+        self.unit = unit
+        self.marks: list[Mark] = []
+
+    def volumes(self) -> list[int]:
+        """The bytes that each step after the first asked for."""
+        return [b.ever_requested - a.ever_requested for a, b in zip(self.marks, self.marks[1:])]
+
+    def growth(self) -> int | None:
+        if len(self.marks) < 3:
+            return None
+        # Blocks are a little larger than was asked, by an amount that varies from step to step.
+        requested = growth_of([mark.requested for mark in self.marks])
+        return requested and max(requested, growth_of([mark.allocated for mark in self.marks]))
+
+
+class Progress:
+    def __init__(
+        self, asked: int | None, allocations: Allocations, variety: Callable[[], int], end: Callable[[Steps], None]
+    ) -> None:
+        """`variety` rises whenever the script does a thing that it has not done before."""
+        self.asked, self.allocations, self.variety, self.end = asked, allocations, variety, end
+        self.activities: list[Activity] = []
+        self.training = Steps(asked or USUAL_STEPS, "step")
+        self.has_optimizer = False
+        self.backwards = 0
+        self.loose_operations = 0
+        self.restart_calls()
+
+    def restart_calls(self) -> None:
+        usual = CALLS_BESIDE_AN_OPTIMIZER if self.has_optimizer or self.backwards else USUAL_CALLS
+        self.calls = Steps(max(self.asked or 0, usual), "call of its model")
+        self.loose = Steps(max(self.asked or 0, usual), "thousand operations")
+
+    def now(self) -> Moment:
+        return Moment(self.backwards, self.training.steps, len(self.allocations.all))
+
+    def add(self, steps: Steps, actor: Hashable) -> None:
+        if not steps.is_new_step(actor):
+            return
+        stats = torch._C._cuda_memoryStats(torch._C._cuda_getDevice())
+        requested, allocated = stats["requested_bytes"]["all"], stats["allocated_bytes"]["all"]
+        mark = Mark(
+            len(self.activities), len(self.allocations.all), requested["current"], allocated["current"], requested["allocated"]
+        )
+        volume = mark.ever_requested - steps.marks[-1].ever_requested if steps.marks else 0
+        steps.marks.append(mark)
+        # Steady growth is a leak in training, and is measured. Elsewhere it is a cache that fills.
+        steps.add_step([self.variety(), volume, 0 if steps is self.training else mark.requested])
+        if steps.is_over:
+            self.end(steps)
+
+    def on_update(self, optimizer: Hashable) -> None:
+        self.restart_calls()
+        self.add(self.training, optimizer)
+
+    def on_call(self, model: Hashable) -> None:
+        self.loose = Steps(self.loose.least, self.loose.unit)
+        self.add(self.calls, model)
+
+    def on_loose_operation(self) -> None:
+        self.loose_operations += 1
+        if self.loose_operations % OPERATIONS_IN_A_STEP == 0:
+            self.add(self.loose, None)
+
+    def measured(self) -> Steps:
+        return self.training if self.training.marks or self.backwards else self.calls
+
+    def doubts_on_ending(self, steps: Steps) -> dict[str, str]:
+        """By kind: why the steps that were not run may need more than these did."""
+        doubts = {}
+        later = steps.volumes()[steps.steps // 2 :]
+        if not steps.is_settled:
+            doubts["ending"] = f"its steps still brought something new after {MOST_STEPS}"
+        elif steps is not self.training and (self.has_optimizer or self.backwards):
+            doubts["ending"] = "it was ended in a loop that does not train, and may train after it"
+        elif len(set(later)) > 2 and max(later) > 1.01 * min(later):
+            doubts["shapes"] = "its steps differ in size, so a later one may be larger than these"
+        if steps.growth():
+            doubts["growth"] = "each step leaves memory behind, so a longer run needs more"
+        return doubts
+
+    def steady_step(self) -> list[Activity]:
+        """The last of the steps that do the most usual amount. With under two, the whole run."""
+        ends = [mark.activities for mark in self.measured().marks]
+        spans = list(zip(ends, ends[1:])) or [(0, len(self.activities))]
+        usual = Counter(end - start for start, end in reversed(spans)).most_common(1)[0][0]
+        start, end = next(each for each in reversed(spans) if each[1] - each[0] == usual)
+        return self.activities[start:end]
+
+    def left_behind(self) -> list[Allocation]:
+        """What the last step but one allocated, and the last one did not free."""
+        if not self.measured().growth():
+            return []
+        first, end, last = (mark.allocations for mark in self.measured().marks[-3:])
+        made = self.allocations.all[first:end]
+        return [each for each in made if each.died is None or each.died.allocations > last]

@@ -1,0 +1,303 @@
+"""Listens to PyTorch's allocator, kernels, autograd and optimisers, and tells the other parts."""
+
+from __future__ import annotations
+
+import random
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.cuda._gpu_trace as gpu_trace
+from headroom_build import ending
+from headroom_build.doubts import Doubts
+from torch.optim.optimizer import register_optimizer_step_post_hook
+
+from . import snapshot, stand_in
+from .allocations import Allocation, Allocations, tensors_in
+from .collectives import Collective, give_values
+from .compiled import Compiled
+from .hooks import fatal_on_error, hide_from_dynamo, wrap
+from .modules import Modules
+from .operations import Operation, wrap_kernels
+from .places import Place, Places
+from .progress import Activity, Progress, Steps
+from .request import Request
+from .roles import Roles
+from .values import OPEN, UNINITIALISED, Values
+
+NOT_COMPUTED = {
+    "integer": "an integer that the script reads was not computed",
+    "truth value": "a truth value that the script reads was not computed",
+    "size": "a tensor's size depends on values that were not computed",
+}
+
+
+class Thread(threading.local):
+    """What one thread is in the middle of."""
+
+    operation: Operation | None = None  # The outermost.
+    place = Place()  # Of that operation.
+    is_open = False  # Whether the operations that the innermost one calls need their values.
+    graph: Place | None = None  # Of the compiled graph that is running.
+
+
+class Recorder:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.is_started = False
+        self.thread = Thread()
+        self.doubts = Doubts()
+        self.allocations = Allocations()
+        self.modules = Modules()
+        self.roles = Roles(self.allocations, self.modules)
+        self.progress = Progress(request.steps, self.allocations, self.variety, self.end)
+        self.places = Places(self.modules, self.search, self.on_call)
+        self.compiled = Compiled(self)
+        self.counters = stand_in.Counters()
+        self.values: Values | None = None
+        if request.target is not None:
+            self.counters = stand_in.observe(fatal_on_error(self.on_event))
+            self.values = Values(self.allocations, self.counters, self.doubt_value)
+        self.kinds_of_work: set[tuple[Place, str]] = set()
+        self.launches_seen = 0
+        self.busy = 0  # Operations and graphs that are running, in all threads.
+        self.is_update_due = self.has_updated = False
+
+    def variety(self) -> int:
+        return len(self.kinds_of_work) + len(self.compiled.compiles)
+
+    def here(self) -> Place:
+        thread = self.thread
+        return thread.place if thread.operation else thread.graph or self.places.here()
+
+    def start(self) -> None:
+        """CUDA has just started, and nothing is allocated yet."""
+        self.is_started = True
+        snapshot.start_recording(self)
+        self.kernels = wrap_kernels(self.around_kernel)
+        gpu_trace.register_callback_for_memory_allocation(fatal_on_error(self.on_allocation))
+        gpu_trace.register_callback_for_memory_deallocation(fatal_on_error(self.on_free))
+        on_sync = fatal_on_error(self.on_sync)
+        gpu_trace.register_callback_for_device_synchronization(on_sync)
+        gpu_trace.register_callback_for_stream_synchronization(on_sync)
+        gpu_trace.register_callback_for_event_synchronization(on_sync)
+        torch._C._activate_gpu_trace()
+
+    def end(self, steps: Steps) -> None:
+        line = self.here().line
+        for kind, message in self.progress.doubts_on_ending(steps).items():
+            self.doubts.add(kind, message, line)
+        snapshot.end_script(self, steps, line)
+
+    def search(self) -> None:
+        if self.modules.search():
+            self.roles.take_census()
+
+    def search_unless_known(self, tensors: Any) -> None:
+        self.roles.take_census()
+        parameters = [each for each in tensors if isinstance(each, torch.nn.Parameter)]
+        if not all(each.owner for each in self.allocations.inside(parameters)):
+            self.search()
+
+    def on_call(self, model: int) -> None:
+        # Weights that are replaced between calls are found soon enough, and at little cost.
+        if (count := self.progress.calls.steps) & (count - 1) == 0 and not self.progress.backwards:
+            self.roles.take_census()
+        self.progress.on_call(model)
+
+    def on_allocation(self, address: int) -> None:
+        operation = self.thread.operation
+        name = operation.name if operation else ""
+        place = self.here()
+        allocation = Allocation(address, place, name, self.progress.now())
+        allocation.is_untouched = name in UNINITIALISED
+        self.allocations.all.append(allocation)
+        self.allocations.live[address] = allocation
+        self.counters.is_retry = 0
+
+    def on_free(self, address: int) -> None:
+        if allocation := self.allocations.live.pop(address, None):
+            allocation.died, allocation.values = self.progress.now(), None
+
+    def on_sync(self, *handle: int) -> None:
+        operation = self.thread.operation
+        name = operation.name.replace("_local_scalar_dense", "item") if operation else "synchronize"
+        self.progress.activities.append(Activity("syncs", name, self.here()))
+
+    def count_launches(self, name: str, place: Place) -> None:
+        count = self.counters.launches - self.launches_seen
+        self.launches_seen += count
+        self.progress.activities.extend([Activity("kernels", name, place)] * count)
+
+    def become_busy(self, place: Place) -> None:
+        if self.counters.launches != self.launches_seen:
+            # An extension, Triton or a CUDA graph has launched these by itself.
+            if self.values and not self.busy:
+                self.values.era += 1
+            self.count_launches("kernel", self.thread.graph or place)
+        self.busy += 1
+
+    def note_writes(self, written: Any, name: str) -> None:
+        for tensor in tensors_in(written):
+            if allocation := self.allocations.of(tensor):
+                if allocation.is_untouched and name not in UNINITIALISED:
+                    allocation.operation = name
+                    allocation.is_untouched = False
+                if allocation.role == "parameter" and self.is_update_due:
+                    self.has_updated = True
+
+    def describe(self, result: Any) -> None:
+        for tensor in tensors_in(result):
+            if (allocation := self.allocations.of(tensor)) and allocation.shape is None:
+                allocation.describe(tensor)
+
+    def run_kernel(
+        self, operation: Operation, run: Callable[..., Any], args: Any, more: dict[str, Any]
+    ) -> Any:
+        """With its values, where the GPU computes none."""
+        thread, values = self.thread, self.values
+        if values is not None:
+            values.before(operation, args, more)
+        reads = self.counters.reads
+        thread.is_open = operation.name in OPEN
+        result = run(*args, **more)
+        self.describe(result)
+        if values is None:
+            return result
+        result = values.after(operation, args, more, result, self.counters.reads > reads)
+        if thread.graph is not None:
+            # A generated kernel may be the next to write to it.
+            values.forget_all([operation.outputs_among(args, more), result])
+        return result
+
+    def around_kernel(
+        self, operation: Operation, run: Callable[..., Any], args: Any, more: dict[str, Any]
+    ) -> Any:
+        thread = self.thread
+        if thread.operation is not None:
+            if not thread.is_open:
+                self.describe(result := run(*args, **more))
+                return result
+            try:
+                return self.run_kernel(operation, run, args, more)
+            finally:
+                thread.is_open = True
+        place = thread.graph or self.places.here()
+        if place.stage != "backward":
+            self.places.remember(place)
+        if not place.scope:
+            self.progress.on_loose_operation()
+        self.kinds_of_work.add((place, operation.name))
+        if operation.written:
+            self.note_writes(operation.outputs_among(args, more), operation.name)
+        self.become_busy(place)
+        thread.operation, thread.place = operation, place
+        try:
+            return self.run_kernel(operation, run, args, more)
+        finally:
+            thread.operation = None
+            self.busy -= 1
+            self.count_launches(operation.name, place)
+
+    def enter_graph(self, place: Place, written: list[Any]) -> None:
+        self.become_busy(place)
+        self.thread.graph = place
+        self.kinds_of_work.add((place, "graph"))
+        self.note_writes(written, "kernel")
+        if self.values is not None:
+            self.values.forget_all(written)
+
+    def leave_graph(self, outer: Place | None) -> None:
+        self.count_launches("kernel", self.here())
+        self.thread.graph = outer
+        self.busy -= 1
+
+    def doubt_value(self, kind: str) -> None:
+        line = self.here().line
+        # Printing a tensor asks whether its numbers are finite, and how wide they are.
+        frame: Any = sys._getframe()
+        while frame is not None and not frame.f_code.co_filename.endswith("torch/_tensor_str.py"):
+            frame = frame.f_back
+        if frame is None:
+            self.doubts.add("value", NOT_COMPUTED[kind], line)
+
+    def on_event(self, event: bytes, text: bytes, numbers: Any) -> None:
+        name, place = text.decode(), self.here()
+        if event == b"refusal":
+            ending.refuse(f"{name}, which the script needs at {place.line}")
+        elif event == b"workspace":
+            operation = self.thread.operation.name if self.thread.operation else "a call"
+            operation = operation.removesuffix("_backward").strip("_").replace("cudnn_", "")
+            message = f"the workspace that {name} takes for {operation} is counted as 0"
+            self.doubts.add("workspace", message, place.line, subject=message)
+        elif event == b"collective" and self.values is not None:
+            call = Collective(name, *numbers[:7])
+            give_values(call, self.values)
+            self.launches_seen += 1
+            if call.kind != "send":
+                activity = Activity("collectives", call.kind, place, call.shape, call.size)
+                self.progress.activities.append(activity)
+
+    def on_update(self, optimizer: Any) -> None:
+        self.is_update_due = self.has_updated = False
+        if self.is_started:
+            self.roles.take_census()
+            self.progress.on_update(id(optimizer))
+
+    def before_backward(self) -> None:
+        if not self.places.waiting and self.is_started:
+            # The weights were updated by hand, or inside a compiled graph.
+            if self.has_updated:
+                self.on_update(None)
+            if not self.modules.searches:
+                self.search()
+            self.progress.backwards += 1
+        self.places.waiting.append(self.places.forward.table)
+
+    def after_backward(self) -> None:
+        self.places.waiting.pop()
+        if not self.places.waiting and self.is_started:
+            self.is_update_due = True
+            self.roles.take_census()
+
+
+def seed_everything() -> None:
+    """A script that sets no seed would get other batches, and other figures, on each run."""
+    random.seed(0)
+    torch.default_generator.manual_seed(0)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
+
+
+def install(request: Request) -> None:
+    recorder = Recorder(request)
+    before, after = map(fatal_on_error, (recorder.before_backward, recorder.after_backward))
+    on_update = fatal_on_error(recorder.on_update)
+
+    def run_backward(real: Any, *args: Any, **more: Any) -> Any:
+        before()
+        try:
+            return real(*args, **more)
+        finally:
+            after()
+
+    def make_optimizer(real: Any, optimizer: Any, *args: Any, **more: Any) -> None:
+        real(optimizer, *args, **more)
+        recorder.roles.optimizers.add(optimizer)
+        recorder.progress.has_optimizer = True
+        recorder.progress.restart_calls()
+
+    def after_step(optimizer: Any, *arguments: Any) -> None:
+        # Dynamo traces this where the step is compiled, and must find nothing in it.
+        if not torch.compiler.is_dynamo_compiling():
+            on_update(optimizer)
+
+    wrap(torch.autograd, "_engine_run_backward", run_backward)
+    wrap(torch.optim.Optimizer, "__init__", make_optimizer)
+    register_optimizer_step_post_hook(hide_from_dynamo(after_step))
+    recorder.compiled.install()
+    if request.target is not None:
+        seed_everything()
+    torch.cuda._lazy_call(fatal_on_error(recorder.start))  # type: ignore[no-untyped-call]

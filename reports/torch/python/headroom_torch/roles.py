@@ -1,0 +1,74 @@
+"""What each allocation is for.
+
+Parameters, gradients and the optimiser's state are asked of their owners. The rest follow from
+their lifetimes: what a forward pass leaves for a backward pass is an activation, whatever else is
+soon freed is a temporary, and what stays over several steps is `other`.
+"""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any
+
+from .allocations import Allocation, Allocations, Moment
+from .modules import Modules, joined
+from .places import OPTIMIZER, TORCH_FOLDER
+
+# PyTorch's own copies of gradients belong to no parameter. Each is known by the file that makes it.
+GRADIENT_COPIES = {f"{TORCH_FOLDER}nn/parallel/distributed.py": "DDP's buckets of gradients"}
+
+
+class Roles:
+    def __init__(self, allocations: Allocations, modules: Modules) -> None:
+        self.allocations, self.modules = allocations, modules
+        self.optimizers: weakref.WeakSet[Any] = weakref.WeakSet()
+
+    def give(self, value: Any, role: str, owner: str, name: str) -> None:
+        for allocation in self.allocations.inside(value):
+            if not allocation.role:
+                allocation.role, allocation.owner, allocation.name = role, owner, name
+
+    def give_to_parameter(self, parameter: Any, owner: str, name: str) -> None:
+        self.give(parameter, "parameter", owner, name)
+        if parameter.is_leaf:
+            self.give(parameter.grad, "gradient", owner, f"{name}.grad")
+
+    def take_census(self) -> None:
+        names = {}
+        for module, path in self.modules:
+            for name, parameter in module._parameters.items():
+                if parameter is not None:
+                    names[id(parameter)] = path, joined(path, name)
+                    self.give_to_parameter(parameter, *names[id(parameter)])
+            for name, buffer in module._buffers.items():
+                self.give(buffer, "other", path, joined(path, name))
+        for optimizer in self.optimizers:
+            for parameter in (each for group in optimizer.param_groups for each in group["params"]):
+                owner, name = names.get(id(parameter), ("", "parameter"))
+                self.give_to_parameter(parameter, owner, name)
+                for key, value in optimizer.state.get(parameter, {}).items():
+                    self.give(value, "optimizer", owner, f"{name}.{key}")
+
+
+def role_and_name(allocation: Allocation, now: Moment) -> tuple[str, str]:
+    place = allocation.place
+    copy = GRADIENT_COPIES.get(place.line.library_file)
+    if allocation.role and not (copy and allocation.role == "gradient"):
+        return allocation.role, allocation.name
+    born, died = allocation.born, allocation.died or now
+    backwards, steps = died.backwards - born.backwards, died.steps - born.steps
+    if copy and (backwards or not allocation.died):
+        return "gradient", copy
+    is_tensor = allocation.shape is not None
+    parts = [place.scope, "" if place.stage == "forward" else place.stage, allocation.operation]
+    name = "/".join(filter(None, [*parts, "" if is_tensor else "workspace"]))
+    is_in_module = place.scope not in ("", OPTIMIZER)
+    if place.stage == "forward":
+        is_kept = backwards > 0 or (is_in_module and not allocation.died)
+    else:
+        is_kept = place.stage == "recomputed"
+    if steps > 1:
+        return "other", name
+    if is_kept and is_tensor:
+        return "activation", name
+    return "temporary" if allocation.died else "other", name

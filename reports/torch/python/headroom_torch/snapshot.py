@@ -1,0 +1,197 @@
+"""Writes the record of a process. It is a memory snapshot that PyTorch's viewer opens, with more
+keys: `tensor` in each allocation, and `headroom` at the top. docs/pytorch.md describes them."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import functools
+import gc
+import multiprocessing.util
+import os
+import pickle
+import signal
+import sys
+from collections import Counter, deque
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import torch
+from headroom_build import ending
+from headroom_build.doubts import Line
+
+from .allocations import Allocation, Moment
+from .hooks import fatal_on_error, wrap
+from .places import OPTIMIZER
+from .progress import Activity, Steps
+from .roles import role_and_name
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+
+FORMAT_VERSION = 1
+# Two threads may report their allocations in another order than they made them.
+MOST_OUT_OF_ORDER = 16
+
+# By device: the allocator's own count of its peak, which the script may reset.
+peaks: dict[int, int] = {}
+
+
+def note_peak(device: int) -> int:
+    now = torch._C._cuda_memoryStats(device)["allocated_bytes"]["all"]["peak"]
+    peaks[device] = max(peaks.get(device, 0), now)
+    return peaks[device]
+
+
+def start_recording(recorder: Recorder) -> None:
+    memory: Any = torch.cuda.memory
+    memory._record_memory_history("all", context=None, stacks="python")
+    # The script's own calls would clear the history, or keep only the end of it.
+    for name in ("_cuda_record_memory_history", "_cuda_record_memory_history_legacy"):
+        wrap(torch._C, name, lambda real, *args, **more: None)
+
+    def reset_peak(real: Any, device: int) -> None:
+        note_peak(device)
+        real(device)
+
+    wrap(torch._C, "_cuda_resetPeakMemoryStats", reset_peak)
+    ending.last_tasks.append(fatal_on_error(functools.partial(save, recorder, Line())))
+
+    def finish(why: str = "") -> None:
+        while ending.last_tasks:
+            ending.last_tasks.pop()(why)
+
+    def on_termination(number: int, frame: Any) -> None:
+        finish("by SIGTERM")
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    def exit_at_once(real: Any, status: int) -> None:
+        finish()
+        real(status)
+
+    wrap(os, "_exit", exit_at_once)
+    # A child of multiprocessing runs no exit handlers, and a pool terminates its workers.
+    atexit.register(finish)
+    multiprocessing.util.Finalize(None, finish, exitpriority=0)
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        with contextlib.suppress(ValueError):
+            signal.signal(signal.SIGTERM, on_termination)
+
+
+def end_script(recorder: Recorder, steps: Steps, line: Line) -> NoReturn:
+    ending.last_tasks[:] = [functools.partial(save, recorder, line)]
+    reason = f"nothing was new after {steps.last_new}" if steps.is_settled else "that is the limit"
+    ending.end_script(f"after {steps.unit} {steps.steps}, as {reason}; `build.steps` runs more")
+
+
+def describe(allocation: Allocation, now: Moment, known: dict[Any, Any]) -> Any:
+    """Equal descriptions are one object, which a pickle holds once."""
+    role, name = role_and_name(allocation, now)
+    place = allocation.place
+    key = role, name, place, allocation.shape, allocation.dtype, allocation.operation
+    if key not in known:
+        shape = allocation.shape_text()
+        tensor = {
+            "name": name,
+            "role": role,
+            "shape": shape,
+            "module": allocation.owner or place.scope.removeprefix(OPTIMIZER),
+            "operation": allocation.operation,
+            "stage": "update" if place.scope == OPTIMIZER else place.stage,
+        }
+        text = f"{role} {shape} {name}"
+        known[key] = {"tensor": tensor, "frames": place.line.frames(), "user_metadata": text}
+    return known[key]
+
+
+def annotate(trace: list[dict[str, Any]], own: list[Allocation], now: Moment) -> None:
+    """A CUDA graph's pool is restored by allocations that no one reports, so some find no match."""
+    waiting = deque(own)
+    known: dict[Any, Any] = {}
+    no_frames: list[Any] = []
+    for event in trace:
+        event["frames"] = no_frames
+        if event["action"] != "alloc":
+            continue
+        for at in range(min(len(waiting), MOST_OUT_OF_ORDER)):
+            if waiting[at].address == event["addr"]:
+                event.update(describe(waiting[at], now, known))
+                del waiting[at]
+                break
+
+
+def device_facts(recorder: Recorder) -> dict[str, Any]:
+    if target := recorder.request.target:
+        return {"target": target.name, "devices": target.devices, "capacity": target.capacity}
+    free, _ = torch.cuda.mem_get_info()
+    return {
+        "gpu": torch.cuda.get_device_name(),
+        "devices": int(os.environ.get("WORLD_SIZE", 1)),
+        "capacity": free + torch.cuda.memory_reserved(),
+    }
+
+
+def accounts(recorder: Recorder) -> dict[str, list[dict[str, Any]]]:
+    progress = recorder.progress
+    left_behind = [
+        Activity("left_behind", each.operation, each.place, each.shape_text(), each.size)
+        for each in progress.left_behind()
+    ]
+    rows = {"breaks": list(recorder.compiled.breaks.values()), "compiles": recorder.compiled.compiles}
+    for each, times in Counter(progress.steady_step() + left_behind).items():
+        rows.setdefault(each.account, []).append(
+            {
+                "kind": each.name if each.account == "collectives" else each.account,
+                "name": "/".join(filter(None, [each.place.scope, each.name])),
+                "shape": each.shape,
+                "frames": each.place.line.frames(),
+                "times": times,
+                "bytes": times * each.size,
+            }
+        )
+    return rows
+
+
+def ending_message(recorder: Recorder, why: str) -> str:
+    steps = recorder.progress.training.steps + recorder.has_updated
+    after = f", after {steps} step{'s' * (steps > 1)}" if steps else ""
+    if is_out_of_memory():
+        return f"the script stopped for want of memory{after}, so it may need still more"
+    return f"the script was ended {why}" if why else f"the script ran to its end{after}"
+
+
+def is_out_of_memory() -> bool:
+    return isinstance(getattr(sys, "last_value", None), torch.OutOfMemoryError)
+
+
+def save(recorder: Recorder, line: Line, why: str) -> None:
+    """`why` it was ended is empty if it ran to its end."""
+    if not recorder.allocations.all and not is_out_of_memory():
+        return
+    gc.disable()
+    progress = recorder.progress
+    if not recorder.modules.searches:
+        recorder.modules.search()
+    recorder.roles.take_census()
+    recorder.count_launches("kernel", recorder.places.here())
+    taken = torch.cuda.memory._snapshot()  # type: ignore[no-untyped-call]
+    for trace in taken["device_traces"]:
+        addresses = {event.get("addr") for event in trace}
+        own = [each for each in recorder.allocations.all if each.address in addresses]
+        annotate(trace, own, progress.now())
+    taken["headroom"] = {
+        "format_version": FORMAT_VERSION,
+        "version": str(torch.__version__),
+        **device_facts(recorder),
+        "peaks": [note_peak(device) for device in range(len(taken["device_traces"]))],
+        "most_overdrawn": recorder.counters.most_overdrawn,
+        "outside": recorder.counters.outside,
+        "is_out_of_memory": is_out_of_memory(),
+        "growth": progress.measured().growth(),
+        "ending": {"message": ending_message(recorder, why), "frames": line.frames()},
+        "activities": accounts(recorder),
+        "doubts": list(recorder.doubts.found.values()),
+    }
+    path = recorder.request.folder / f"process-{os.getpid()}.partial"
+    path.write_bytes(pickle.dumps(taken, protocol=4))
+    path.rename(path.with_suffix(".pickle"))

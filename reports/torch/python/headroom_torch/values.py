@@ -1,0 +1,204 @@
+"""The values of small tensors on a GPU that computes nothing.
+
+The stand-in has no memory, and every read of it gives zeros. So a small allocation has a twin on
+the host, and each operation on small tensors is repeated on the twins by PyTorch's CPU kernel.
+
+- Integers and truth values are always worked out, with zeros for whatever is unknown.
+- Floating-point numbers are worked out only where they follow from known values by light work.
+  That covers constants and masks, and leaves out the model.
+
+A twin is `sure` if nothing unknown went into it. Reading an integer or a truth value that is not
+sure is a doubt.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from .allocations import Allocation, Allocations, tensors_in
+from .operations import Operation
+from .stand_in import Counters
+
+MOST_ELEMENTS = 1 << 20
+MOST_BYTES = 8 * MOST_ELEMENTS
+
+HEAVY = re.compile(r"mm$|mv$|conv|attention|_norm|pool|dropout|rnn|lstm|gru|cdist|_bag|linalg|fft")
+# These give integers beside their floating-point results, and the integers matter.
+WITH_INDICES = {"max", "min", "sort", "topk", "kthvalue", "median", "mode", "cummax", "cummin"}
+# These never read what they overwrite.
+OVERWRITING = {"copy_", "fill_", "zero_", "random_", "bernoulli_"}
+UNINITIALISED = {"empty", "empty_strided", "resize_"}
+# Their kernels count something and read that back, to size their results.
+COUNTING = {"nonzero", "_unique", "_unique2", "unique_consecutive", "unique_dim"}
+# These size their results by calling other operations, whose values are then needed too.
+OPEN = {"index", "_index_put_impl_", "masked_select", "repeat_interleave", "bincount", "histc"}
+
+
+def is_whole(dtype: Any) -> bool:
+    return not dtype.is_floating_point and not dtype.is_complex
+
+
+def is_small(tensor: Any) -> bool:
+    return bool(tensor.numel() <= MOST_ELEMENTS and tensor.layout is torch.strided)
+
+
+def bytes_spanned(tensor: Any) -> int:
+    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
+    return int((tensor.storage_offset() + last + 1) * tensor.itemsize)
+
+
+class UnknownError(Exception):
+    """An operation cannot be repeated on the host."""
+
+
+class Values:
+    def __init__(
+        self, allocations: Allocations, counters: Counters, doubt: Callable[[str], None]
+    ) -> None:
+        self.allocations, self.counters, self.doubt = allocations, counters, doubt
+        # It rises when a kernel runs that is not PyTorch's. That may have written to any tensor.
+        self.era = 0
+        self.generator = torch.Generator().manual_seed(0)
+
+    def is_sure(self, tensor: Any) -> bool:
+        if not tensor.is_cuda or tensor.numel() == 0:
+            return True
+        allocation = self.allocations.of(tensor)
+        return bool(allocation and allocation.sure_at == self.era and not tensor.requires_grad)
+
+    def twin(self, tensor: Any, to_write: bool = False) -> Any:
+        if not tensor.is_cuda:
+            return tensor
+        allocation = self.allocations.of(tensor)
+        if tensor.numel() == 0 or allocation is None or not (allocation.values or to_write):
+            return torch.zeros(tensor.shape, dtype=tensor.dtype, device="cpu")
+        flat = torch.frombuffer(self.bytes_of(allocation, bytes_spanned(tensor)), dtype=tensor.dtype)
+        return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+
+    @staticmethod
+    def bytes_of(allocation: Allocation, least: int) -> bytearray:
+        size = -(-max(least, allocation.size) // 16) * 16
+        if size > MOST_BYTES:
+            raise UnknownError
+        old = allocation.values or bytearray()
+        allocation.values = old if len(old) >= size else old + bytes(size - len(old))
+        return allocation.values
+
+    def twins(self, value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return self.twin(value).clone()
+        if isinstance(value, torch.device):
+            return torch.device("cpu")
+        return [self.twins(each) for each in value] if isinstance(value, (list, tuple)) else value
+
+    @staticmethod
+    def forget(allocation: Allocation) -> None:
+        allocation.values, allocation.sure_at, allocation.is_untouched = None, -1, False
+
+    def note_write(self, allocation: Allocation, size: int, is_sure: bool) -> None:
+        """A write to a part of it leaves the rest as sure as it was."""
+        is_sure = is_sure and (size >= allocation.size or allocation.sure_at == self.era)
+        allocation.sure_at, allocation.is_untouched = self.era if is_sure else -1, False
+
+    def store(self, tensor: Any, values: Any, is_sure: bool) -> None:
+        if allocation := self.allocations.of(tensor):
+            self.twin(tensor, to_write=True).copy_(values)
+            self.note_write(allocation, tensor.nbytes, is_sure)
+
+    def on_host(self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any]) -> Any:
+        """What it writes to, and then its other results."""
+        args, more = self.twins(args), {name: self.twins(each) for name, each in more.items()}
+        if any(each.name == "generator" for each in operation.schema.arguments):
+            more["generator"] = self.generator
+        try:
+            result = operation.overload(*args, **more)
+        except Exception as error:
+            # The CPU has no such kernel, or zeros are no valid input.
+            raise UnknownError from error
+        return operation.outputs_among(args, more) or result
+
+    def inputs_of(
+        self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any]
+    ) -> list[Any]:
+        written = {name for _, name in operation.written}
+        given = [each for name, each in more.items() if name not in written]
+        return list(tensors_in([args[operation.name in OVERWRITING :], given]))
+
+    def repeat(
+        self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any], outputs: list[Any]
+    ) -> None:
+        """Gives the outputs their twins, or raises UnknownError."""
+        if not outputs or not all(map(is_small, outputs)) or HEAVY.search(operation.name):
+            raise UnknownError
+        inputs = self.inputs_of(operation, args, more)
+        is_sure = all(map(self.is_sure, inputs))
+        if operation.name not in WITH_INDICES and not all(is_whole(each.dtype) for each in outputs):
+            is_random = torch.Tag.nondeterministic_seeded in operation.overload.tags
+            is_exact = is_sure or any(is_whole(each.dtype) for each in outputs)
+            if is_random or not is_exact or any(each.requires_grad for each in inputs + outputs):
+                raise UnknownError
+        if not all(map(is_small, inputs)):
+            raise UnknownError
+        for output, twin in zip(outputs, tensors_in(self.on_host(operation, args, more))):
+            if output.shape != twin.shape:
+                raise UnknownError
+            self.store(output, twin, is_sure)
+
+    def read(self, tensor: Any) -> Any:
+        """The tensor's values for the host, or None for zeros."""
+        allocation = self.allocations.of(tensor)
+        # A checkpoint is saved as bytes, whatever they were.
+        is_bytes = allocation and allocation.dtype and not is_whole(allocation.dtype)
+        if is_whole(tensor.dtype) and not is_bytes and not self.is_sure(tensor):
+            self.doubt("truth value" if tensor.dtype is torch.bool else "integer")
+        return self.twin(tensor) if allocation and allocation.values and is_small(tensor) else None
+
+    def before(self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any]) -> None:
+        if operation.name not in COUNTING:
+            return
+        if not self.is_sure(args[0]):
+            self.doubt("size")
+        # Zeros have one distinct value.
+        count = int(operation.name != "nonzero")
+        if is_small(args[0]):
+            result = next(tensors_in(self.on_host(operation, args, more)))
+            count = result.shape[args[1] if operation.name == "unique_dim" else 0]
+        self.counters.next_read = count
+
+    def after(
+        self, operation: Operation, args: Any, more: dict[str, Any], result: Any, has_read: bool
+    ) -> Any:
+        """Returns the result that the script is to get. `has_read` is of the kernel's host code."""
+        self.counters.next_read = -1
+        if operation.name == "_local_scalar_dense":
+            twin = self.read(args[0])
+            return result if twin is None else twin.item()
+        if operation.name == "copy_" and not args[0].is_cuda:
+            if (twin := self.read(args[1])) is not None:
+                args[0].detach().copy_(twin)
+            return result
+        if operation.name == "equal":
+            if not all(map(self.is_sure, args)):
+                self.doubt("truth value")
+            return all(map(is_small, args)) and torch.equal(*self.twins(args))
+        if has_read and operation.name not in COUNTING and operation.name not in OPEN:
+            self.doubt("size")
+        outputs = list(tensors_in(operation.outputs_among(args, more) or result))
+        if operation.name in UNINITIALISED:
+            for allocation in self.allocations.inside(outputs):
+                allocation.sure_at = self.era if allocation.is_untouched else allocation.sure_at
+            return result
+        try:
+            self.repeat(operation, args, more, outputs)
+        except (UnknownError, RuntimeError):
+            self.forget_all([outputs, result])
+        return result
+
+    def forget_all(self, tensors: Any) -> None:
+        for tensor in tensors_in(tensors):
+            if allocation := self.allocations.of(tensor):
+                self.forget(allocation)

@@ -1,0 +1,156 @@
+#include "reports/torch/reader.hpp"
+
+#include <algorithm>
+
+#include "reports/compiler.hpp"
+#include "reports/limits.hpp"
+#include "reports/support/mapped_file.hpp"
+#include "reports/torch/tensors.hpp"
+
+namespace headroom::torch {
+namespace {
+
+constexpr std::int64_t most_devices_in_a_process = 64;
+
+Bytes size_of_field(const Pickled& number) {
+  return at_most(number.number(), limits::bytes, "a size");
+}
+
+// Reads the key `headroom`, which python/headroom_torch/snapshot.py writes.
+class RecordReader {
+ public:
+  RecordReader(const Pickled& record, Stacks& stacks) : record_(record), stacks_(stacks) {
+    if (record["format_version"].number() != 1)
+      throw DecodeError("a newer Headroom has recorded it; upgrade this one");
+  }
+
+  void add_to(Report& report, const AllocatorHistory& history, std::size_t device) {
+    report.compiler_version = "torch " + text_in(record_["version"]);
+    const bool is_stand_in = bool{record_["target"]};
+    const Id devices = index_below(record_["devices"].number(), no_id, "the number of devices");
+    report.target.devices = devices;
+    report.target.name =
+        is_stand_in ? text_in(record_["target"]) : name_gpus(text_in(record_["gpu"]), devices);
+    report.is_refused = record_["is_out_of_memory"].number() != 0;
+    MemorySpace& space = report.spaces.front();
+    space.capacity = size_of_field(record_["capacity"]);
+    // The allocator's own count has the last word.
+    if (const auto peaks = record_["peaks"].items(); device < peaks.size())
+      space.memory.allocated = {size_of_field(peaks[device])};
+
+    Process& process = *report.process;
+    process.outside = size_of_field(record_["outside"]);
+    process.held = std::max({process.held, space.memory.allocated[0],
+                             report.is_refused ? history.refused : 0}) +
+                   process.outside;
+    process.held = std::max(process.held, size_of_field(record_["most_overdrawn"]));
+    ScriptRun& run = process.run.emplace(read_run());
+    if (is_stand_in) {
+      run.launches = activities("kernels");
+      report.collectives = Lazy(activities("collectives"));
+      report.graph["kernels"] = 0;
+      for (const Activity& each : run.launches->list)
+        add_bytes(report.graph["kernels"], static_cast<std::int64_t>(each.times), "a count");
+    }
+    report.left_out = Lazy(activities("breaks"));
+    report.graph["breaks"] = std::ssize(report.left_out->list);
+  }
+
+ private:
+  const SourceLine& source_of(const Pickled& entry) { return stacks_.of(entry["frames"]).source; }
+
+  Activities activities(std::string_view account) {
+    Activities activities;
+    for (const Pickled& each : record_["activities"][account].items()) {
+      activities.list.push_back(
+          {text_in(each["kind"]), text_in(each["name"]), text_in(each["shape"]), source_of(each),
+           std::nullopt, static_cast<double>(size_of_field(each["times"])),
+           static_cast<double>(size_of_field(each["bytes"])), text_in(each["reason"])});
+    }
+    return activities;
+  }
+
+  ScriptRun read_run() {
+    ScriptRun run;
+    run.ending = text_in(record_["ending"]["message"]);
+    run.ending_source = source_of(record_["ending"]);
+    for (const Pickled& each : record_["doubts"].items())
+      run.doubts.push_back({text_in(each["kind"]), text_in(each["message"]), source_of(each)});
+    if (record_["growth"]) run.growth = size_of_field(record_["growth"]);
+    run.left_behind = activities("left_behind");
+    run.compiles = activities("compiles");
+    run.syncs = activities("syncs");
+    return run;
+  }
+
+  const Pickled record_;
+  Stacks& stacks_;
+};
+
+std::size_t count_devices(const Pickled& snapshot) {
+  std::int64_t count = std::ssize(snapshot["device_traces"].items());
+  for (const Pickled& segment : snapshot["segments"].items()) {
+    const std::int64_t device = segment["device"].number();
+    count = std::max(count, at_most(device, most_devices_in_a_process, "a device's number") + 1);
+  }
+  return static_cast<std::size_t>(
+      at_most(count, most_devices_in_a_process, "the number of devices"));
+}
+
+Report report_of(const Pickled& snapshot) {
+  if (snapshot.kind() != Pickled::dictionary || !snapshot["segments"])
+    throw DecodeError("it is a pickle, but has no `segments`, as a memory snapshot has");
+  AllocatorHistory history;
+  std::size_t fullest = 0;
+  std::size_t in_use = 0;
+  for (std::size_t device = 0, count = count_devices(snapshot); device < count; ++device) {
+    AllocatorHistory each = replay_allocator(snapshot, device);
+    in_use += each.blocks.empty() ? 0 : 1;
+    if (std::pair(each.held, each.refused) <= std::pair(history.held, history.refused)) continue;
+    history = std::move(each);
+    fullest = device;
+  }
+  Report report;
+  report.compiler = "torch";
+  report.name = "process";
+  report.target.name = "torch-cuda";
+  report.has_padding = true;
+  Stacks stacks;
+  add_timeline(timeline_of(history, stacks), report);
+  // The timeline's steps are allocations.
+  report.graph.erase("kernels");
+  report.process = Process{history.requested, history.held, history.reserved};
+  if (in_use > 1) {
+    report.notes.push_back(
+        fmt::format("the figures are of device {}, the fullest of {}", fullest, in_use));
+  }
+  if (const Pickled record = snapshot["headroom"]) {
+    RecordReader(record, stacks).add_to(report, history, fullest);
+  } else if (history.steps == 1) {
+    report.warnings.emplace_back(
+        "it has no history, so these are the figures of the moment when it was taken, and no "
+        "peaks; call torch.cuda.memory._record_memory_history() first");
+  } else if (history.blocks.front().life.first == 0) {
+    report.warnings.emplace_back(
+        "its history starts after the first allocations, so an earlier peak would not be seen");
+  }
+  if (history.refused > 0 && !snapshot["headroom"])
+    report.warnings.emplace_back("the allocator ran out of memory while it was recorded");
+  return report;
+}
+
+}  // namespace
+
+Report read_snapshot(const std::filesystem::path& file) {
+  const MappedFile mapped(file, limits::snapshot_file_bytes);
+  try {
+    Report report = report_of(Pickle(mapped.bytes()).root());
+    report.path = file.string();
+    return report;
+  } catch (const DecodeError& error) {
+    throw InputError("{}: cannot read it as a memory snapshot of PyTorch: {}", file.string(),
+                     error.what());
+  }
+}
+
+}  // namespace headroom::torch

@@ -1,0 +1,117 @@
+#include "reports/torch/recording.hpp"
+
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "reports/python_path.hpp"
+
+namespace headroom::assets {
+PythonPackage headroom_torch();
+}
+
+namespace headroom::torch {
+namespace fs = std::filesystem;
+namespace {
+
+// docs/pytorch.md gives the evidence.
+Bytes context_allowance(const GpuChip& chip) { return Bytes{chip.major >= 9 ? 1200 : 600} << 20; }
+
+fs::path stand_in_folder() {
+  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
+  // The program is at the top of a build tree, and in bin/ of an installation.
+  for (const fs::path& top : {home, home.parent_path()}) {
+    fs::path folder = top / "lib/headroom/gpu";
+    if (!exists(folder / "libcuda.so.1")) continue;
+    if (folder.native().find_first_of(":;") == std::string::npos) return folder;
+    throw SystemError("{}: the stand-in GPU cannot be loaded from a path with ':' or ';' in it",
+                      folder.string());
+  }
+  throw SystemError(
+      "{}: the stand-in GPU is missing; install all of Headroom, not only its program",
+      (home.parent_path() / "lib/headroom/gpu/libcuda.so.1").string());
+}
+
+// As stand_in/machine.hpp reads it.
+std::string describe_host(const GpuChip& chip, Id devices, Bytes capacity) {
+  constexpr double bytes_in_a_cycle = 2 * 5120 / 8.0;
+  return fmt::format("{} {} {} {} {} {} {} {} {} {:.0f} {:.0f} {}", devices, chip.major, chip.minor,
+                     chip.cores, chip.threads, chip.shared_memory_kib * 1024, chip.cache,
+                     capacity + context_allowance(chip), capacity, chip.gigahertz * 1e6,
+                     chip.gigabytes_a_second * 1e6 / bytes_in_a_cycle, chip.description);
+}
+
+// One that was inherited may be about this machine's own GPUs, or hide them all.
+void show_devices(const ProfileRequest& request, Id devices, Settings& environment) {
+  constexpr const char* variable = "CUDA_VISIBLE_DEVICES";
+  if (!request.inherited.contains(variable) ||
+      RE2::FullMatch(request.inherited.at(variable),
+                     fmt::format("[0-{0}](,[0-{0}])*", devices - 1)))
+    return;
+  std::vector<Id> all(devices);
+  std::iota(all.begin(), all.end(), 0);
+  environment.emplace(variable, fmt::format("{}", fmt::join(all, ",")));
+}
+
+// Choices that are made without a real timing must stay out of the caches of real runs.
+void keep_caches_apart(const ProfileRequest& request, Invocation& invocation) {
+  constexpr const char* variable = "TORCHINDUCTOR_CACHE_DIR";
+  Settings& environment = invocation.environment;
+  const Settings& given = environment.contains(variable) ? environment : request.inherited;
+  const fs::path cache = fs::absolute(given.contains(variable) ? fs::path(given.at(variable))
+                                                               : fs::temp_directory_path()) /
+                         fmt::format("torchinductor_headroom_{}", getuid());
+  environment[variable] = cache;
+  environment["TRITON_CACHE_DIR"] = cache / "triton";
+  invocation.caches.push_back(cache);
+}
+
+nlohmann::json use_stand_in(const ProfileRequest& request, Invocation& invocation) {
+  const Machine machine = find_machine(request.target);
+  const Bytes capacity = request.capacity.value_or(*capacity_on(machine));
+  const Id devices = machine.devices / machine.hosts;
+  const std::string folder = stand_in_folder();
+  Settings& environment = invocation.environment;
+  environment["HEADROOM_STAND_IN"] = describe_host(*machine.gpu, devices, capacity);
+  environment["HEADROOM_STAND_IN_FOLDER"] = request.folder;
+  environment["TRITON_LIBCUDA_PATH"] = folder;
+  // LD_PRELOAD cannot take a path with a space in it, so the library is found by its name.
+  put_first_in("LD_PRELOAD", "libcuda.so.1", request, invocation);
+  put_first_in("LD_LIBRARY_PATH", folder, request, invocation);
+  put_first_in("PATH", folder, request, invocation);
+  // The order of a set can decide the order of allocations.
+  if (!request.inherited.contains("PYTHONHASHSEED")) environment.emplace("PYTHONHASHSEED", "0");
+  // Whether padding a product pays is decided by a benchmark, whose tensors would count.
+  environment.emplace("TORCHINDUCTOR_SHAPE_PADDING", "0");
+  show_devices(request, devices, environment);
+  keep_caches_apart(request, invocation);
+  return {{"name", machine.name},
+          {"devices", machine.devices},
+          {"hosts", machine.hosts},
+          {"capacity", capacity}};
+}
+
+}  // namespace
+
+std::optional<Bytes> capacity_on(const Machine& machine) {
+  if (machine.gpu == nullptr) return std::nullopt;
+  return machine.gpu->memory - context_allowance(*machine.gpu);
+}
+
+void turn_on_recording(const ProfileRequest& request, Invocation& invocation) {
+  nlohmann::json wanted{{"folder", request.folder.string()}, {"options", nlohmann::json::object()}};
+  for (const Option& option : invocation.options) wanted["options"][option.name] = option.value;
+  if (request.steps) wanted["steps"] = *request.steps;
+  if (!request.target.empty()) wanted["target"] = use_stand_in(request, invocation);
+  // A graph from these caches has the source lines of whichever script compiled it first.
+  for (const char* cache :
+       {"FX_GRAPH_CACHE", "FX_GRAPH_REMOTE_CACHE", "AUTOGRAD_CACHE", "AUTOGRAD_REMOTE_CACHE"})
+    invocation.environment[std::string("TORCHINDUCTOR_") + cache] = "0";
+  add_python_package(assets::headroom_torch(), request, invocation);
+  start_python_with_modules(request, "HEADROOM_TORCH", wanted, invocation);
+}
+
+}  // namespace headroom::torch

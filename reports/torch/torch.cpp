@@ -1,0 +1,123 @@
+// How PyTorch's memory snapshots are found, and how the records of a build's processes become one
+// report.
+
+#include "reports/torch/torch.hpp"
+
+#include <algorithm>
+
+#include "reports/support/mapped_file.hpp"
+#include "reports/torch/reader.hpp"
+#include "reports/torch/recording.hpp"
+
+namespace headroom::torch {
+namespace fs = std::filesystem;
+namespace {
+
+// The stand-in leaves PID.gpu, and the Python module leaves this with the same number.
+constexpr std::string_view record_prefix = "process-";
+
+bool has_pickle_name(std::string_view name) {
+  return name.ends_with(".pickle") || name.ends_with(".pkl");
+}
+
+// A folder may have other pickles, such as data.
+bool starts_as_snapshot(const fs::path& file) {
+  const std::string start = first_bytes(file, 64);
+  return start.starts_with('\x80') && (start.find("segments") != std::string::npos ||
+                                       start.find("device_traces") != std::string::npos);
+}
+
+bool claims_snapshot(const fs::path& file) {
+  return has_pickle_name(file.native()) || starts_as_snapshot(file);
+}
+
+void require_every_record(const fs::path& folder) {
+  for (const fs::path& mark :
+       find_files(folder, [](std::string_view name) { return name.ends_with(".gpu"); })) {
+    const std::string process = mark.stem();
+    if (process.find_first_not_of("0123456789") != std::string::npos) continue;
+    if (const std::string refusal = first_bytes(mark, 1000); !refusal.empty())
+      throw InputError("a process of the build was stopped: {}", refusal);
+    if (exists(mark.parent_path() / fmt::format("{}{}.pickle", record_prefix, process))) continue;
+    throw InputError(
+        "a process of the build used the GPU and left no record, so its memory is unknown. It was "
+        "killed, or is not PyTorch, or is a Python that ignores PYTHONPATH");
+  }
+}
+
+Report fullest_of(const std::vector<fs::path>& records) {
+  std::optional<Report> fullest;
+  std::vector<Doubt> doubts;
+  for (const fs::path& file : records) {
+    Report report = read_snapshot(file);
+    if (!report.process->run) throw InputError("{}: Headroom did not record it", file.string());
+    for (const Doubt& doubt : report.process->run->doubts) {
+      if (std::ranges::count(doubts, doubt) == 0) doubts.push_back(doubt);
+    }
+    const auto fullness = [](const Report& each) {
+      return std::pair(each.is_refused, each.process->held);
+    };
+    if (!fullest || fullness(report) > fullness(*fullest)) fullest = std::move(report);
+  }
+  if (records.size() > 1) {
+    doubts.push_back({"processes",
+                      fmt::format("{} processes used a GPU, and these figures are of the fullest; "
+                                  "any that share one at the same time add up",
+                                  records.size()),
+                      {}});
+  }
+  fullest->process->run->doubts = std::move(doubts);
+  return std::move(*fullest);
+}
+
+std::vector<Candidate> discover_snapshots(const fs::path& folder) {
+  require_every_record(folder);
+  std::vector<Candidate> candidates;
+  std::vector<fs::path> records;
+  for (const fs::path& file : find_files(folder, has_pickle_name)) {
+    if (!starts_as_snapshot(file)) continue;
+    if (file.filename().native().starts_with(record_prefix)) {
+      records.push_back(file);
+      continue;
+    }
+    const Lazy<Report> report([file] {
+      Report read = read_snapshot(file);
+      read.name = file.stem();
+      return read;
+    });
+    candidates.push_back({.name = file.stem(), .file = file, .contents = report});
+  }
+  if (records.empty()) return candidates;
+  const Lazy<Report> report([records] { return fullest_of(records); });
+  candidates.push_back({.name = "process", .file = records.front(), .contents = report});
+  return candidates;
+}
+
+Report read_candidate(const Candidate& candidate, const std::optional<fs::path>& /*debug*/) {
+  const auto* report = std::any_cast<Lazy<Report>>(&candidate.contents);
+  return report != nullptr ? **report : read_snapshot(candidate.file);
+}
+
+constexpr std::array<std::string_view, 1> recording_levels{"full"};
+
+}  // namespace
+
+const Compiler compiler{
+    .name = "torch",
+    .report_files = "PyTorch's memory snapshots",
+    .profile_levels = recording_levels,
+    .why_no_report =
+        "Likely causes: the script never puts a tensor on `cuda`; or the case has no `target`, and "
+        "this machine has no GPU",
+    .turn_on_profiling = turn_on_recording,
+    .capacity_on = capacity_on,
+    .records_process = true,
+    .claims = claims_snapshot,
+    .discover = discover_snapshots,
+    .allocated_bytes = [](const Candidate& candidate) -> std::optional<Bytes> {
+      return read_candidate(candidate, std::nullopt).process->held;
+    },
+    .read = read_candidate,
+};
+
+}  // namespace headroom::torch

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "reports/compiler.hpp"
+
+namespace headroom::torch {
+
+extern const Compiler compiler;
+
+}  // namespace headroom::torch

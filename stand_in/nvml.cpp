@@ -1,0 +1,86 @@
+// NVML, which numbers all of the host's devices, whichever are visible. Nothing is busy or warm.
+
+#include <cstdio>
+
+#include "stand_in/calls.hpp"
+#include "stand_in/machine.hpp"
+
+namespace stand_in {
+namespace {
+
+constexpr int invalid_argument = 2;
+constexpr int not_supported = 3;
+
+// A handle is the device's number plus one, so that none is null.
+using Device = std::intptr_t;
+
+int give_text(char* text, unsigned size, const std::string& value) {
+  std::snprintf(text, size, "%s", value.c_str());
+  return success;
+}
+
+struct MemoryInfo {
+  std::int64_t total, free, used;
+};
+
+}  // namespace
+
+STAND_IN_ACCEPTS(nvmlInit)
+STAND_IN_ACCEPTS(nvmlInit_v2)
+STAND_IN_ACCEPTS(nvmlInitWithFlags)
+STAND_IN_ACCEPTS(nvmlShutdown)
+STAND_IN_EXPORT const char* nvmlErrorString() { return "Not supported by the stand-in GPU"; }
+
+STAND_IN_CALL nvmlSystemGetDriverVersion(char* text, unsigned size) {
+  return give_text(text, size, driver_version);
+}
+STAND_IN_CALL nvmlSystemGetCudaDriverVersion_v2(int* version) {
+  return give(version, cuda_version);
+}
+STAND_IN_CALL nvmlDeviceGetCount_v2(unsigned* count) { return give(count, machine().devices); }
+STAND_IN_CALL nvmlDeviceGetHandleByIndex_v2(int index, Device* device) {
+  return index >= 0 && index < machine().devices ? give(device, index + 1) : invalid_argument;
+}
+STAND_IN_CALL nvmlDeviceGetHandleByPciBusId_v2(const char* address, Device* device) {
+  unsigned bus = 0;
+  std::sscanf(address, "%*x:%x", &bus);
+  return nvmlDeviceGetHandleByIndex_v2(static_cast<int>(bus) - 1, device);
+}
+STAND_IN_CALL nvmlDeviceGetName(Device /*device*/, char* text, unsigned size) {
+  return give_text(text, size, machine().name);
+}
+STAND_IN_CALL nvmlDeviceGetUUID(Device device, char* text, unsigned size) {
+  return give_text(text, size, uuid_of(static_cast<int>(device - 1)));
+}
+STAND_IN_CALL nvmlDeviceGetCudaComputeCapability(Device /*device*/, int* major, int* minor) {
+  give(major, machine().major);
+  return give(minor, machine().minor);
+}
+STAND_IN_CALL nvmlDeviceGetMemoryInfo(Device /*device*/, MemoryInfo* memory) {
+  const Machine& gpu = machine();
+  return give(memory, MemoryInfo{gpu.memory, gpu.capacity, gpu.memory - gpu.capacity});
+}
+STAND_IN_CALL nvmlDeviceGetComputeRunningProcesses(Device /*device*/, unsigned* count) {
+  return give(count, 0);
+}
+STAND_IN_CALL nvmlDeviceGetUtilizationRates(Device /*device*/, unsigned* rates) {
+  rates[0] = rates[1] = 0;
+  return success;
+}
+STAND_IN_CALL nvmlDeviceGetPowerUsage(Device /*device*/, unsigned* power) { return give(power, 0); }
+STAND_IN_CALL nvmlDeviceGetTemperature(Device /*device*/, int /*sensor*/, unsigned* degrees) {
+  return give(degrees, 0);
+}
+
+// Real devices give this answer too, where they lack the feature.
+#define STAND_IN_LACKS(name) \
+  STAND_IN_CALL name() { return not_supported; }
+STAND_IN_LACKS(nvmlDeviceGetClockInfo)
+STAND_IN_LACKS(nvmlDeviceGetGpuFabricInfoV)
+STAND_IN_LACKS(nvmlDeviceGetMigMode)
+STAND_IN_LACKS(nvmlDeviceGetNumaNodeId)
+STAND_IN_LACKS(nvmlDeviceGetNvLinkRemoteDeviceType)
+STAND_IN_LACKS(nvmlDeviceGetNvLinkRemotePciInfo_v2)
+STAND_IN_LACKS(nvmlDeviceGetVirtualizationMode)
+
+}  // namespace stand_in
