@@ -5,7 +5,7 @@ target_link_libraries(headroom_reports
   PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::HeadroomElf
           PkgConfig::HeadroomRe2 pugixml::pugixml ${HEADROOM_SQLITE_TARGET})
 headroom_embed(headroom_reports python/sitecustomize.py python/headroom_imports.py
-  inductor/headroom_torch.py vela/headroom_vela.py xla/python/headroom_jax/__init__.py
+  inductor/headroom_inductor.py vela/headroom_vela.py xla/python/headroom_jax/__init__.py
   xla/python/headroom_jax/blanks.py xla/python/headroom_jax/compiling.py
   xla/python/headroom_jax/functions.py xla/python/headroom_jax/moving.py
   xla/python/headroom_jax/process.py xla/python/headroom_jax/stand_ins.py)

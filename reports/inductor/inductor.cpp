@@ -13,7 +13,7 @@
 #include "reports/support/mapped_file.hpp"
 
 namespace headroom::assets {
-extern const std::string_view headroom_torch_py;
+extern const std::string_view headroom_inductor_py;
 }
 
 namespace headroom::inductor {
@@ -30,8 +30,8 @@ void ask_for_trace(const ProfileRequest& request, Invocation& invocation) {
     environment[std::string("TORCHINDUCTOR_") + cache] = "0";
   Settings options;
   for (const Option& option : invocation.options) options[option.name] = option.value;
-  invocation.files[request.support / "headroom_torch.py"] = assets::headroom_torch_py;
-  start_python_with_modules(request, "HEADROOM_TORCH",
+  invocation.files[request.support / "headroom_inductor.py"] = assets::headroom_inductor_py;
+  start_python_with_modules(request, "HEADROOM_INDUCTOR",
                             {{"folder", request.folder.string()}, {"options", options}},
                             invocation);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from headroom_imports import around_import
 
-REQUEST = os.environ.get("HEADROOM_TORCH", "")
+REQUEST = os.environ.get("HEADROOM_INDUCTOR", "")
 
 
 def as_setting(text: str) -> object:
