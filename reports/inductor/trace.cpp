@@ -48,6 +48,25 @@ std::string first_reason(const std::string& text) {
   return RE2::PartialMatch(text, last_guard, &reason) ? readable_source(reason) : "a guard failed";
 }
 
+// A whole log may lack its last newline. Only JSON shows by itself that nothing else is missing.
+bool is_evidently_whole(std::string_view line, std::string_view indented) {
+  if (!indented.empty()) return indented.ends_with('}') && json::accept(indented);
+  const std::size_t start = line.find("] {\"");
+  return start != std::string_view::npos && json::accept(line.substr(start + 2)) &&
+         line.find("\"has_payload\"") == std::string_view::npos;
+}
+
+// Which run of compiled autograd, which function, and which compilation of it.
+using FrameKey = std::array<std::int64_t, 3>;
+
+FrameKey key_of(const json& record) {
+  const auto number = [&](const char* name) {
+    const auto found = record.find(name);
+    return found == record.end() || found->is_null() ? -1 : found->get<std::int64_t>();
+  };
+  return {number("compiled_autograd_id"), number("frame_id"), number("frame_compile_id")};
+}
+
 // What the log has said so far about one compilation of one function.
 struct Frame {
   struct NumberedGraph {
@@ -56,6 +75,7 @@ struct Frame {
     Graph graph;
   };
 
+  FrameKey key{};
   std::string function;  // Known once it has been compiled.
   SourceLine call;
   std::optional<std::string> recompile_reason;
@@ -72,14 +92,17 @@ struct Frame {
 class TraceParser {
  public:
   Trace parse(std::string_view log) && {
-    if (!log.empty() && !log.ends_with('\n')) throw DecodeError("its last line is cut off");
+    const bool has_last_newline = log.ends_with('\n');
     while (!log.empty()) {
       const std::string_view line = take_line(log);
       const std::size_t number = ++lines_;
       const std::string_view rest = log;
       for (; log.starts_with('\t'); ++lines_) take_line(log);
+      const std::string_view indented = rest.substr(0, rest.size() - log.size());
+      if (log.empty() && !has_last_newline && !is_evidently_whole(line, indented))
+        throw DecodeError("its last line is cut off");
       try {
-        if (!line.empty()) read_record(line, rest.substr(0, rest.size() - log.size()));
+        if (!line.empty()) read_record(line, indented);
       } catch (const json::exception& error) {
         throw DecodeError("line {}: {:.200}", number, error.what());
       } catch (const DecodeError& error) {
@@ -91,11 +114,15 @@ class TraceParser {
   }
 
  private:
-  Frame& frame_of(const json& record) {
-    const std::array key{record.value("compiled_autograd_id", -1L), record.value("frame_id", -1L),
-                         record.value("frame_compile_id", -1L)};
+  Frame& frame_of(const json& record, std::string_view kind) {
+    const FrameKey key = key_of(record);
     const auto [at, is_new] = frame_index_.try_emplace(key, frames_.size());
-    if (is_new) frames_.emplace_back();
+    // After torch.compiler.reset(), the numbers start again.
+    const bool is_start = kind == "dynamo_start" || kind == "recompile_reasons";
+    if (is_new || (is_start && !frames_[at->second].function.empty())) {
+      at->second = frames_.size();
+      frames_.emplace_back().key = key;
+    }
     return frames_[at->second];
   }
 
@@ -117,7 +144,7 @@ class TraceParser {
       return text;
     };
 
-    Frame& frame = frame_of(record);
+    Frame& frame = frame_of(record, kind);
     if (kind == "str") {
       strings_[about.at(1)] = about.at(0);
     } else if (kind == "torch_version") {
@@ -139,7 +166,7 @@ class TraceParser {
                                            frame.last_tensor_is_parameter || is_buffer};
     } else if (kind == "dynamo_output_graph") {
       read_placeholders(payload(), frame);
-    } else if (kind == "inductor_post_grad_graph") {
+    } else if (kind == "inductor_post_grad_graph" || kind == "after_post_grad_graph") {
       frame.nodes = payload();
     } else if (kind == "inductor_output_code") {
       read_code(payload(), frame);
@@ -213,10 +240,9 @@ class TraceParser {
     if ((has_begun && frame.function.empty()) || frame.awaits_code || !frame.nodes.empty())
       throw DecodeError("it ends in the middle of a compilation");
     const std::size_t first = trace_.compilations.size();
-    std::map<std::string, std::size_t> by_number;
     for (Frame::NumberedGraph& each : frame.graphs) {
       if (each.pass == "backward") continue;
-      by_number[each.number] = trace_.compilations.size();
+      forward_index_[{frame.key, each.number}] = trace_.compilations.size();
       Compilation& added = trace_.compilations.emplace_back(Compilation{frame.function,
                                                                         {},
                                                                         {},
@@ -228,9 +254,10 @@ class TraceParser {
     }
     for (Frame::NumberedGraph& each : frame.graphs) {
       if (each.pass != "backward") continue;
-      if (!by_number.contains(each.number))
+      const auto forward = forward_index_.find({frame.key, each.number});
+      if (forward == forward_index_.end())
         throw DecodeError("a backward graph has no forward graph");
-      trace_.compilations[by_number.at(each.number)].backward = std::move(each.graph);
+      trace_.compilations[forward->second].backward = std::move(each.graph);
     }
     // Where a graph is cut into parts, as for data parallelism, each has other inputs.
     if (trace_.compilations.size() != first + 1) return;
@@ -245,7 +272,9 @@ class TraceParser {
   std::size_t lines_ = 0;
   std::map<std::int64_t, std::string> strings_;
   std::vector<Frame> frames_;
-  std::map<std::array<long, 3>, std::size_t> frame_index_;
+  std::map<FrameKey, std::size_t> frame_index_;
+  // By a frame and a graph's number: the latest compilation that has that forward graph.
+  std::map<std::pair<FrameKey, std::string>, std::size_t> forward_index_;
 };
 
 }  // namespace
