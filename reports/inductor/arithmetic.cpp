@@ -38,6 +38,8 @@ std::optional<double> calculate(std::string_view function, std::span<const doubl
       {"math.sqrt", [](double a, double) { return std::sqrt(a); }},
       {"abs", [](double a, double) { return std::abs(a); }},
       {"float", [](double a, double) { return a; }},
+      {"int", [](double a, double) { return std::trunc(a); }},
+      {"bool", [](double a, double) -> double { return a != 0 ? 1 : 0; }},
   };
   const auto found = functions.find(function);
   if (found == functions.end()) return std::nullopt;

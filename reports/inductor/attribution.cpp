@@ -9,6 +9,7 @@
 
 #include "reports/inductor/arithmetic.hpp"
 #include "reports/inductor/library_calls.hpp"
+#include "reports/inductor/library_results.hpp"
 #include "reports/inductor/lowered_graph.hpp"
 
 namespace headroom::inductor {
@@ -32,6 +33,19 @@ std::vector<std::string> scopes_of(const std::string& module) {
   re2::StringPiece rest(module);
   for (std::string each; RE2::Consume(&rest, scope, &each);) scopes.push_back(each);
   return scopes;
+}
+
+void keep_heaviest_branch(const std::vector<StepRange>& branches,
+                          std::vector<std::optional<Activity>>& products) {
+  const StepRange heaviest = std::ranges::max(branches, {}, [&](const StepRange& branch) {
+    double flops = 0;
+    for (Id step = branch.first; step < branch.end; ++step)
+      flops += products[step] ? products[step]->amount : 0;
+    return flops;
+  });
+  for (Id step = branches.front().first; step < branches.back().end; ++step) {
+    if (!heaviest.contains(step)) products[step].reset();
+  }
 }
 
 // What a trace has for one graph, to look calls up in.
@@ -64,6 +78,7 @@ class Attributor {
                 GraphIndex(compilation.backward.value_or(Graph()))} {}
 
   void add_to_report() && {
+    node_of_step_ = settle_results(execution_, graphs_[0].nodes, graphs_[1].nodes);
     for (Id step = 0; step < execution_.calls.size(); ++step) add_step(step);
     const auto is_on_device = [](const Array& array) {
       return !array.device.empty() && array.device != "cpu";
@@ -75,8 +90,8 @@ class Attributor {
     if (device_ != "cpu") {
       timeline_.spaces.emplace_back("host");
       report_.warnings.push_back(
-          fmt::format("the figures for {} are unverified: Headroom has been checked only against "
-                      "traces from the CPU",
+          fmt::format("the figures for {} are unverified: Headroom has been checked against "
+                      "measurements only on the CPU",
                       device_));
     }
     add_buffers();
@@ -100,27 +115,6 @@ class Attributor {
     const std::size_t place = start == "arg" ? number : number - 1;
     return place < compilation_.inputs.size() ? compilation_.inputs[place]
                                               : Compilation::Input{array.name};
-  }
-
-  // Finds the node of a library call, and takes the types of its results from there.
-  Id settle_results(const Execution::Call& call, LoweredGraph& nodes) {
-    const Id node = call.is_library && !call.results.empty()
-                        ? nodes.take(call.function, execution_.arrays[call.results.front()])
-                        : no_id;
-    for (const Id result : call.results) {
-      Array& array = execution_.arrays[result];
-      if (!array.type.empty() || array.former != no_id) continue;
-      if (node == no_id || !nodes[node].results.contains(array.member))
-        throw DecodeError("nothing gives the type of a result of {:.60}", call.function);
-      array.type = nodes[node].results.at(array.member).type;
-    }
-    for (const Id result : call.results) {
-      Array& array = execution_.arrays[result];
-      for (Id former = array.former; array.type.empty() && former != no_id;
-           former = execution_.arrays[former].former)
-        array.type = execution_.arrays[former].type;
-    }
-    return node;
   }
 
   // Without stack traces, a kernel is put down to what reads the latest of its operands.
@@ -147,10 +141,6 @@ class Attributor {
     for (std::size_t at = 0; at < call.operands.size(); ++at) {
       if (call.operands[at].array == no_id) continue;
       const Array& array = execution_.arrays[call.operands[at].array];
-      if (!array.sizes && !array.is_tuple)
-        throw DecodeError(
-            "nothing gives the size of an argument of {:.60}; `size_asserts` must be on",
-            call.function);
       const Id writer = array.writer == step && at < call.updated && array.former != no_id
                             ? execution_.arrays[array.former].writer
                             : array.writer;
@@ -170,10 +160,9 @@ class Attributor {
     entry.operation.name = fmt::format("{}{}{}{}", module, module.empty() ? "" : "/",
                                        short_name(call), call.is_backward ? " (backward)" : "");
 
-    GraphIndex& graph = graphs_[call.is_backward ? 1 : 0];
-    Id node = settle_results(call, graph.nodes);
+    const GraphIndex& graph = graphs_[call.is_backward ? 1 : 0];
+    Id& node = node_of_step_[step];
     if (node == no_id) node = node_after_operands(call, entry.flow.producers, graph.nodes);
-    node_of_step_.push_back(node);
     entry.operation.source = graph.source_of_handle(call.handle);
     if (entry.operation.source.file.empty() && node != no_id)
       entry.operation.source = graph.nodes[node].source;
@@ -203,14 +192,10 @@ class Attributor {
   void add_buffers() {
     std::vector<Argument> arguments;
     std::vector<Id> buffer_of_array;
-    for (Array& array : execution_.arrays) {
+    for (const Array& array : execution_.arrays) {
       // A block may be given to another array before anything has written it.
       const bool is_real = array.sizes && (array.role <= Array::constant || array.life.size() > 0);
       buffer_of_array.push_back(is_real ? static_cast<Id>(timeline_.buffers.size()) : no_id);
-      if (array.type.empty() && array.former != no_id)
-        array.type = execution_.arrays[array.former].type;
-      if (!array.sizes && array.role != Array::temporary)
-        throw DecodeError("nothing gives the size of a result; `size_asserts` must be on");
       if (!is_real) continue;
       const Timeline::Buffer& buffer =
           timeline_.buffers.emplace_back(buffer_of(array, array.sizes.value_or(Sizes())));
@@ -238,23 +223,28 @@ class Attributor {
                                      0,
                                      scratch,
                                      StepRange{step, step + 1}});
-        report_.instrumentation = fmt::format("{} threads", compilation_.threads);
+        if (call.function != "convolution_backward")
+          report_.instrumentation = fmt::format("{} threads", compilation_.threads);
       }
       entry.buffers.assign(used.begin(), used.end());
     }
   }
 
   void add_products() {
-    Activities products;
+    std::vector<std::optional<Activity>> by_step;
     std::set<std::string> hidden;
-    for (Id step = 0; step < execution_.calls.size(); ++step) {
-      const Execution::Call& call = execution_.calls[step];
-      if (std::optional<Activity> product = product_of(execution_, call)) {
+    for (const Execution::Call& call : execution_.calls) {
+      if (!by_step.emplace_back(product_of(execution_, call)) && hides_products(call))
+        hidden.insert(short_name(call));
+    }
+    for (const std::vector<StepRange>& branches : execution_.choices)
+      keep_heaviest_branch(branches, by_step);
+    Activities products;
+    for (Id step = 0; step < by_step.size(); ++step) {
+      if (std::optional<Activity>& product = by_step[step]) {
         product->name = timeline_.steps[step].operation.name;
         product->source = timeline_.steps[step].operation.source;
         products.list.push_back(std::move(*product));
-      } else if (hides_products(call)) {
-        hidden.insert(short_name(call));
       }
     }
     if (!hidden.empty())

@@ -7,7 +7,7 @@
 namespace headroom::inductor {
 
 // Gives the calls and arrays of an execution their types, names and lines, and puts them in the
-// report. Throws DecodeError.
+// report. Throws DecodeError and UnknownMemory.
 void add_execution(const Compilation& compilation, Execution execution, Report& report);
 
 }  // namespace headroom::inductor

@@ -26,7 +26,7 @@ class Block {
     if (array().role == Execution::Array::input) return;
     array().life.end = next_step();
     start({.device = array().device,
-           .sizes = sizes,
+           .sizes = array().sizes ? std::optional(sizes) : std::nullopt,
            .elements = array().elements,
            .life = {next_step()},
            .former = id_});
@@ -56,16 +56,6 @@ class Block {
   Execution& execution_;
   Id id_ = 0;
   std::map<std::int64_t, std::shared_ptr<Block>> members_;
-};
-
-// What a name in the generated code stands for: a view of a block, a number, a list or a word.
-struct Value {
-  std::shared_ptr<Block> block{};
-  Sizes sizes{};
-  Sizes strides{};
-  std::optional<double> number{};
-  std::shared_ptr<std::vector<Value>> items{};
-  std::string word{};  // A text, or a name such as "torch.float32".
 };
 
 }  // namespace headroom::inductor

@@ -5,10 +5,16 @@
 #include <vector>
 
 #include "reports/sizes.hpp"
+#include "reports/support/error.hpp"
 
 namespace headroom::inductor {
 
 using Sizes = std::vector<std::int64_t>;
+
+// Throw when the trace may be sound, but the memory of a graph cannot be told from it.
+class UnknownMemory : public Error {
+  using Error::Error;
+};
 
 // What running the generated code of a forward graph, and then of its backward graph, would do.
 struct Execution {
@@ -27,6 +33,8 @@ struct Execution {
         member{};           // Its place among the writer's results, if that has several.
     Id former = no_id;      // The array that had the block before.
     bool is_tuple = false;  // It only holds members.
+    // It is its former array again, in a later branch than the one that freed that.
+    bool is_resumed = false;
   };
 
   // An argument: a view of an array, or a number, or a list of numbers.
@@ -50,6 +58,8 @@ struct Execution {
 
   std::vector<Array> arrays;
   std::vector<Call> calls;
+  // For each choice that only a run can make, the calls of each branch. Inner choices come first.
+  std::vector<std::vector<StepRange>> choices;
 };
 
 }  // namespace headroom::inductor

@@ -4,8 +4,9 @@
 
 #include <set>
 
+#include "reports/inductor/execution.hpp"
 #include "reports/inductor/lines.hpp"
-#include "reports/support/error.hpp"
+#include "reports/limits.hpp"
 
 namespace headroom::inductor {
 namespace {
@@ -23,6 +24,19 @@ std::size_t count_updated_arguments(std::string_view& text) {
   return numbers.size();
 }
 
+// Puts a line under the last one that is indented less. `indents` are those of the lines that it
+// may go under, outermost first.
+void add_code_line(std::string_view line, std::size_t indent, std::vector<std::size_t>& indents,
+                   std::vector<CodeLine>& function) {
+  while (!indents.empty() && indent <= indents.back()) indents.pop_back();
+  std::vector<CodeLine>* body = &function;
+  for (std::size_t level = 0; level < indents.size(); ++level) body = &body->back().body;
+  body->push_back({line});
+  if (!line.ends_with(':') || line.starts_with('#')) return;
+  indents.push_back(indent);
+  at_most(std::ssize(indents), limits::nesting, "the depth of a statement");
+}
+
 }  // namespace
 
 GeneratedCode parse_generated_code(std::string_view text) {
@@ -31,24 +45,27 @@ GeneratedCode parse_generated_code(std::string_view text) {
   GeneratedCode code;
   std::string inside;  // The function that the line is in.
   std::size_t function_indent = 0;
+  std::vector<std::size_t> indents;
   while (!text.empty()) {
     const std::string_view whole = take_line(text);
     const std::string_view line = unindented(whole);
     const re2::StringPiece piece(line.data(), line.size());
-    if (line.empty()) continue;
+    // A comment's indentation means nothing, so one must not end a function or a branch.
+    if (line.empty() || (line.starts_with('#') && !line.starts_with(handle_comment))) continue;
     if (whole.size() - line.size() <= function_indent) inside.clear();
     if (inside == "get_args" || inside == "benchmark_compiled_module") {
       code.examples.emplace(line.substr(0, line.find(" = ")), line);
     } else if (!inside.empty()) {
-      code.functions[inside].push_back(line);
+      add_code_line(line, whole.size() - line.size(), indents, code.functions[inside]);
     } else if (std::string name; RE2::FullMatch(piece, kernel, &name)) {
       code.kernels[name] = line.ends_with("'''") ? count_updated_arguments(text) : 0;
     } else if (RE2::FullMatch(piece, function, &inside)) {
       function_indent = whole.size() - line.size();
+      indents.clear();
     }
   }
   if (!code.functions.contains("call")) {
-    throw DecodeError(
+    throw UnknownMemory(
         "the generated code has no `call` function. With cpp_wrapper it is C++, which Headroom "
         "does not read");
   }

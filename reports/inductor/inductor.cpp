@@ -66,12 +66,13 @@ Report make_report(const fs::path& file, const Trace& trace, const Compilation& 
                                 : trace.version;
   try {
     decoding(file, [&] { add_execution(compilation, replay(compilation), report); });
-  } catch (const UnknownStatement& error) {
-    throw InputError(
-        "{}: the code for {} has a statement that Headroom cannot follow, so its memory is "
-        "unknown: {}",
-        file.string(), report.name, error.what());
+  } catch (const UnknownMemory& error) {
+    throw InputError("{}: the memory of {} is unknown: {}", file.string(), report.name,
+                     error.what());
   }
+  report.warnings.emplace_back(
+      "the figures are for one call of one compiled graph, so they leave out the optimiser and "
+      "repeated calls of a block; `compiler: torch` measures a whole step");
   report.graph["breaks"] = std::ssize(breaks.list);
   report.left_out = Lazy(breaks);
   if (!breaks.list.empty()) {

@@ -4,12 +4,15 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "reports/inductor/arithmetic.hpp"
 #include "reports/support/error.hpp"
 
 namespace headroom::inductor {
 namespace {
+
+using AxisOrder = std::array<std::size_t, 4>;
 
 // A call's arguments by place, with sizes as numbers that cannot overflow.
 class Operands {
@@ -42,6 +45,19 @@ class Operands {
   }
   double bytes(std::size_t place) const {
     return elements(place) * static_cast<double>(type(place).bytes);
+  }
+  // Whether it is dense, with four axes in this order from the innermost.
+  bool is_laid_out(std::size_t place, const AxisOrder& order) const {
+    const Execution::Operand& operand = (*this)[place];
+    if (operand.sizes.size() != order.size() || operand.strides.size() != order.size())
+      return false;
+    double stride = 1;
+    for (const std::size_t axis : order) {
+      if (operand.sizes[axis] != 1 && static_cast<double>(operand.strides[axis]) != stride)
+        return false;
+      stride *= static_cast<double>(operand.sizes[axis]);
+    }
+    return true;
   }
   double result_elements() const {
     return call_.results.empty()
@@ -79,15 +95,7 @@ double flash_attention_scratch(const Operands& operands, double threads, bool ke
 // The gradient comes first. It is copied unless it is laid out as [batch, length, heads, depth].
 double flash_attention_backward_scratch(const Operands& operands, double threads) {
   const auto [rows, columns] = attention_block(operands.size(1, 2), operands.size(2, 2));
-  bool is_laid_out = operands[0].strides.size() == 4;
-  double stride = 1;
-  for (const std::ptrdiff_t axis : {3, 1, 2, 0}) {
-    is_laid_out =
-        is_laid_out &&
-        (operands.size(0, axis) == 1 ||
-         static_cast<double>(operands[0].strides[static_cast<std::size_t>(axis)]) == stride);
-    stride *= operands.size(0, axis);
-  }
+  const bool is_laid_out = operands.is_laid_out(0, {3, 1, 2, 0});
   const double cell = operands.type(1).bytes < 4 ? 6 : 4;
   return (is_laid_out ? 0 : operands.bytes(0)) + threads * 2 * rows * columns * cell + rows * 4;
 }
@@ -111,6 +119,19 @@ double encoder_layer_bytes(const Operands& operands) {
          operands.number(norm_first) * input;
 }
 
+// The arguments are the gradient, the input and the weight. If either of the last two has its
+// channels last, a gradient that has not is copied to that layout.
+double convolution_backward_scratch(const Operands& operands) {
+  constexpr AxisOrder contiguous{3, 2, 1, 0};
+  constexpr AxisOrder channels_last{1, 3, 2, 0};
+  const auto asks_for_channels_last = [&](std::size_t place) {
+    return operands.is_laid_out(place, channels_last) && !operands.is_laid_out(place, contiguous);
+  };
+  const bool is_copied = (asks_for_channels_last(1) || asks_for_channels_last(2)) &&
+                         !operands.is_laid_out(0, channels_last);
+  return is_copied ? operands.bytes(0) : 0;
+}
+
 // Each element of the result sums over one filter. In a transposed one, each of the input's does.
 double convolution_flops(const Operands& operands, double elements, std::size_t weight) {
   return 2 * elements * operands.elements(weight) / std::max(operands.size(weight, 0), 1.0);
@@ -131,6 +152,8 @@ Bytes scratch_of(const Execution& execution, const Execution::Call& call, std::i
     bytes = encoder_layer_bytes(operands) - operands.bytes(0);
   } else if (function == "_native_multi_head_attention") {
     bytes = whole_attention_bytes(operands, operands.number(4)) - operands.bytes(0);
+  } else if (function == "convolution_backward") {
+    bytes = convolution_backward_scratch(operands);
   }
   return bytes > 0 && execution.arrays[operands[0].array].device == "cpu" ? as_size(bytes) : 0;
 }

@@ -7,7 +7,7 @@
 namespace headroom::inductor {
 
 // The bytes that a call holds for itself at its busiest, besides its results. It is 0 for all but
-// attention on the CPU. Throws DecodeError.
+// attention and a convolution's backward pass, on the CPU. Throws DecodeError.
 Bytes scratch_of(const Execution& execution, const Execution::Call& call, std::int64_t threads);
 
 // A matrix product, a convolution or attention, with its kind, shape and FLOPs.
