@@ -1,8 +1,8 @@
 """Small PyTorch models under torch.compile, each with some regressions that can be planted.
 
-    torch_programs.py mlp|cnn|transformer|checkpointed infer|train [wide|break|recompile] [measure]
+    torch_programs.py MODEL infer|train [wide|break|recompile] [measure]
 
-With "measure" it prints the profiler's peak for one warm step, which leaves out the inputs.
+`model_and_input` has the models. "measure" prints the profiler's peak, less the inputs.
 """
 
 import json
@@ -74,7 +74,45 @@ class Transformer(nn.Module):
         return x.square().mean()
 
 
+class EndsInConvolution(nn.Module):
+    """It returns a convolution's result, so its loss is outside the compiled graph."""
+
+    def __init__(self):
+        super().__init__()
+        self.first = nn.Conv2d(3, 16, 3, padding=1)
+        self.last = nn.Conv2d(16, 16, 3, padding=1)
+
+    def forward(self, x):
+        return self.last(self.first(x).relu())
+
+
+class Branching(nn.Module):
+    """The input's first two numbers choose its path. Each choice has its wide branch elsewhere."""
+
+    def __init__(self):
+        super().__init__()
+        self.start = nn.Linear(128, 128)
+        self.wide = nn.ModuleList([Block(512), Block(768)])
+        self.narrow = nn.Linear(128, 128)
+
+    def forward(self, x):
+        y = torch.cond(x[0, 0] > 0, self.wide[0].forward, self.narrow.forward, (self.start(x),))
+        y = torch.cond(x[0, 1] > 0, self.narrow.forward, self.wide[1].forward, (y,))
+        return y.square().mean()
+
+
+def on_every_path(batch):
+    """Changes the batch in place, so that it takes each path in turn."""
+    for signs in [(1, 1), (1, -1), (-1, 1), (-1, -1)] if "cond" in WORDS else [()]:
+        batch.view(-1)[: len(signs)] = torch.tensor(signs)
+        yield
+
+
 def model_and_input():
+    if "conv" in WORDS:
+        return EndsInConvolution(), torch.randn(8, 3, 32, 32)
+    if "cond" in WORDS:
+        return Branching(), torch.randn(256, 128)
     if "mlp" in WORDS:
         return Mlp(), torch.randn(256, 128)
     if "cnn" in WORDS:
@@ -101,16 +139,17 @@ def main():
 
     def step(x=batch):
         with torch.set_grad_enabled("train" in WORDS):
-            loss = compiled(x)
+            result = compiled(x)
         if "train" in WORDS:
-            loss.backward()
+            (result.sum() if result.dim() else result).backward()
             model.zero_grad()
 
     step()
     if "recompile" in WORDS:
         step(torch.randn(300, 128))
     if "measure" in WORDS:
-        print(json.dumps({"torch": torch.__version__, "peak": measured_peak(step)}))
+        peak = max(measured_peak(step) for _ in on_every_path(batch))
+        print(json.dumps({"torch": torch.__version__.partition("+")[0], "peak": peak}))
 
 
 if __name__ == "__main__":
