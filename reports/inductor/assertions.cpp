@@ -22,7 +22,8 @@ std::string bare_code(std::string_view line) {
 bool only_describes(std::string code) {
   static const RE2 describing(
       R"(\.(?:is_\w+|isnan|isinf|any|all|item|size|stride|dim|numel|data_ptr|storage_offset)\(|)"
-      R"((?:^|[^\w.])(?:len|isinstance|int|float|bool|str|min|max|abs|math\.\w+|\w+Error)\(|)"
+      R"((?:^|[^\w.])(?:len|isinstance|int|float|bool|str|min|max|abs|round|)"
+      R"(math\.\w+|torch\._?sym_\w+|\w+Error)\(|)"
       R"(\b(?:assert|not|and|or|in|is|if|else)\s*\()",
       RE2::Latin1);
   static const RE2 effect(R"([\w)\]]\s*\(|;|:=)", RE2::Latin1);
