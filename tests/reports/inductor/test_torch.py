@@ -1,10 +1,11 @@
 """Real builds with torch.compile, of models that the reader was not developed on."""
 
+import importlib.util
 import json
+import sys
 
 import pytest
 from driving import ROOT, needs
-from other_compilers import TORCH
 
 SCRIPT = """
 import json, sys, torch
@@ -42,8 +43,8 @@ open("measured.json", "w").write(json.dumps([measured_peak(step), counter.get_to
 
 @pytest.fixture
 def python():
-    needs((TORCH / "bin/python").exists(), "PyTorch, from scripts/setup --all")
-    return TORCH / "bin/python"
+    needs(importlib.util.find_spec("torch"), "PyTorch")
+    return sys.executable
 
 
 def test_an_unchanged_script_is_measured_and_guarded(headroom, python):
@@ -61,3 +62,40 @@ def test_an_unchanged_script_is_measured_and_guarded(headroom, python):
     peak, flops = json.loads((headroom.folder / "measured.json").read_text())
     assert metrics["memory.peak_live"] - metrics["memory.always_live"] == pytest.approx(peak, 1e-3)
     assert metrics["work.flops"] == flops
+
+
+BRANCHING = """
+import json, sys, torch
+from torch import nn
+sys.path.insert(0, MODELS)
+from torch_programs import measured_peak
+
+up, down, last = nn.Linear(32, 256), nn.Linear(256, 32), nn.Conv1d(64, 8, 1)
+
+@torch.compile
+def model(x, is_deep):
+    return last(torch.cond(is_deep, lambda x: down(up(x)), lambda x: x * 2, (x,)))
+
+x, flags = torch.randn(16, 64, 32), [torch.tensor(True), torch.tensor(False)]
+
+def step(is_deep):
+    result = model(x, is_deep)
+    result.sum().backward()
+    nn.ModuleList([up, down, last]).zero_grad()
+
+step(flags[0])
+peaks = [measured_peak(lambda: step(flag)) for flag in flags]
+open("measured.json", "w").write(json.dumps(peaks))
+"""
+
+
+def test_a_model_that_branches_and_ends_in_a_convolution(headroom, python):
+    headroom.write("train.py", BRANCHING.replace("MODELS", repr(str(ROOT / "tests/models"))))
+    headroom.write(
+        "a.yaml", json.dumps({"compiler": "inductor", "build": {"command": [python, "train.py"]}})
+    )
+    headroom("run", "a.yaml")
+    metrics = headroom.results()["a"]["metrics"]
+    deep, shallow = json.loads((headroom.folder / "measured.json").read_text())
+    # The loss and its gradient are made outside the graph.
+    assert metrics["memory.peak_live"] - metrics["memory.always_live"] == deep - 8 > shallow

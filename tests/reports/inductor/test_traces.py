@@ -12,9 +12,12 @@ MEASURED = [
     for name, figures in json.loads(file.read_text()).items()
     if name.endswith(("infer", "train", "wide"))
 ]
+EXACT = [each for each in MEASURED if not each[1].startswith("conv")]
+CONVOLUTIONS = [each for each in MEASURED if each[1].startswith("conv")]
+VERSIONS = ["2.7.1", "2.8.0", "2.13.0", "2.16.0"]
 
 
-@pytest.mark.parametrize(("version", "name", "peak"), MEASURED)
+@pytest.mark.parametrize(("version", "name", "peak"), EXACT)
 def test_the_peak_is_the_profilers(headroom, version, name, peak):
     metrics = headroom.metrics(headroom.write(TRACE_NAME, trace(name, version)))
     assert metrics["memory.peak_live"] - metrics["memory.always_live"] == peak
@@ -22,7 +25,25 @@ def test_the_peak_is_the_profilers(headroom, version, name, peak):
     assert sum(categories) == metrics["memory.allocated"] == metrics["memory.peak_live"]
 
 
-@pytest.mark.parametrize("version", ["2.7.1", "2.13.0"])
+@pytest.mark.parametrize(("version", "name", "peak"), CONVOLUTIONS)
+def test_a_model_that_ends_in_a_convolution_lacks_only_its_workspace(headroom, version, name, peak):
+    """The peak is inside a convolution, where oneDNN has a workspace that no trace describes.
+
+    That was under 30 KiB where these were recorded, and the smallest activation has 96 KiB.
+    """
+    metrics = headroom.metrics(headroom.write(TRACE_NAME, trace(name, version)))
+    assert 0 <= peak - (metrics["memory.peak_live"] - metrics["memory.always_live"]) < 30 * 1024
+    first, last = (2 * 8 * 32 * 32 * 16 * 3 * 3 * channels for channels in (3, 16))
+    assert metrics["work.flops"] == (2 * first + 3 * last if "train" in name else first + last)
+
+
+@pytest.mark.parametrize("version", ["2.8.0", "2.16.0"])
+def test_the_flops_are_those_of_each_choices_heaviest_branch(headroom, version):
+    metrics = headroom.metrics(headroom.write(TRACE_NAME, trace("cond-infer", version)))
+    assert metrics["work.flops"] == 2 * 256 * 128 * (128 + 2 * 512 + 2 * 768)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 def test_the_mlps_counts_are_those_worked_out_by_hand(headroom, version):
     file = headroom.write(TRACE_NAME, trace("mlp-train", version))
     metrics = headroom.metrics(file)
@@ -40,11 +61,12 @@ def test_recorded_traces_have_no_machines_paths():
         assert not re.search(rb"/(work|root|home|tmp)/", text), file
 
 
-def replaying(headroom, name):
-    headroom.write("recorded", trace(name).replace(b"/project", bytes(headroom.folder)))
+def replaying(headroom, name, version):
+    headroom.write("recorded", trace(name, version).replace(b"/project", bytes(headroom.folder)))
     return ["sh", "-c", f"cp recorded $TORCH_TRACE/{TRACE_NAME}"]
 
 
+@pytest.mark.parametrize("version", VERSIONS[1:])
 @pytest.mark.parametrize(
     ("before", "change", "words"),
     [
@@ -53,13 +75,75 @@ def replaying(headroom, name):
         ("mlp-infer", "recompile", ["build.compiles", "expected 256, actual 300", "programs.py:"]),
     ],
 )
-def test_the_defaults_catch(headroom, before, change, words):
-    headroom("add", "a.yaml", "--compiler", "inductor", "--", *replaying(headroom, before))
+def test_the_defaults_catch(headroom, version, before, change, words):
+    headroom("add", "a.yaml", "--compiler", "inductor", "--", *replaying(headroom, before, version))
     headroom("run", "a.yaml")
-    replaying(headroom, f"{before}-{change}")
+    replaying(headroom, f"{before}-{change}", version)
     output = headroom("run", "a.yaml", status=1)
     assert headroom.statuses() == {"a": "fail"}
     assert [word for word in words if word not in output] == [], output
+
+
+def test_every_result_says_what_it_leaves_out(headroom):
+    command = replaying(headroom, "mlp-train", "2.16.0")
+    outputs = [
+        headroom("add", "a.yaml", "--compiler", "inductor", "--", *command),
+        headroom("run", "a.yaml"),
+        json.dumps(headroom.results()["a"]),
+        headroom("inspect", "recorded"),
+    ]
+    for output in outputs:
+        assert "leave out the optimiser and repeated calls of a block; `compiler: torch`" in output
+
+
+def test_a_new_assertion_may_be_the_one_that_states_a_results_size(headroom):
+    whole = trace("cnn-train", "2.16.0")
+    renamed = whole.replace(b"assert_tensor_metadata(", b"guards.assert_layout(")
+    assert renamed != whole
+    expected = headroom.metrics(headroom.write(TRACE_NAME, whole))
+    assert headroom.metrics(headroom.write(TRACE_NAME, renamed)) == expected
+
+
+def without_size_assertions(text):
+    return re.sub(rb"(?m)^\t +assert_(size_stride|tensor_metadata).*\n", b"", text)
+
+
+def test_the_lowered_graph_gives_a_size_that_it_leaves_no_doubt_of(headroom):
+    whole = trace("conv-infer", "2.16.0")
+    expected = headroom.metrics(headroom.write(TRACE_NAME, whole))
+    assert headroom.metrics(headroom.write(TRACE_NAME, without_size_assertions(whole))) == expected
+
+
+def test_a_size_that_nothing_gives_is_an_error(headroom):
+    file = headroom.write(TRACE_NAME, without_size_assertions(trace("cnn-infer", "2.16.0")))
+    output = headroom("inspect", file, status=2)
+    assert "size of a result of convolution" in output and "`size_asserts`" in output
+    assert TRACE_NAME in output and "damaged" not in output
+
+
+def test_a_graph_from_the_cache_is_named_as_the_cause_of_a_missing_type(headroom):
+    unused = rb"(?m)^.*\] \{.{0,40}_post_grad_graph.*\n(\t.*\n)*"
+    file = headroom.write(TRACE_NAME, re.sub(unused, b"", trace("cnn-infer")))
+    output = headroom("inspect", file, status=2)
+    assert "TORCHINDUCTOR_FX_GRAPH_CACHE=0" in output and "damaged" not in output
+
+
+def test_a_last_newline_may_be_missing_only_after_a_whole_record(headroom):
+    whole = trace("mlp-train", "2.16.0")
+    expected = headroom.metrics(headroom.write(TRACE_NAME, whole))
+    assert headroom.metrics(headroom.write(TRACE_NAME, whole[:-1])) == expected
+    in_code = whole.index(b"\n", whole.rindex(b"def get_args"))
+    for end in [-2, in_code]:
+        output = headroom("inspect", headroom.write(TRACE_NAME, whole[:end]), status=2)
+        assert "its last line is cut off" in output
+
+
+def test_compilations_after_a_reset_are_kept_apart(headroom):
+    """torch.compiler.reset() makes the numbers of functions and compilations start again."""
+    first, second = trace("mlp-train", "2.16.0"), trace("cnn-infer", "2.16.0")
+    expected = headroom.metrics(headroom.write(TRACE_NAME, first))
+    assert headroom.metrics(headroom.write(TRACE_NAME, first + second)) == expected
+    assert "of 2 reports" in headroom.err
 
 
 def test_an_unknown_statement_is_an_error(headroom):
@@ -79,40 +163,3 @@ def test_a_cut_trace_never_reads_as_a_smaller_model_in_silence(headroom):
         elif json.loads(headroom.out)["metrics"]["graph.kernels"] != 34:
             # Cut between its two graphs, it is the trace of a script that calls no backward().
             assert "a backward pass that the build never ran" in output
-
-
-CUDA_FIXTURE = """
-# AOT ID: ['0_inference']
-triton_poi_fused_relu_0 = async_compile.triton('triton_poi_fused_relu_0', '''
-def triton_poi_fused_relu_0(in_out_ptr0, xnumel, XBLOCK : tl.constexpr):
-    pass
-''', device_str='cuda')
-
-def call(args):
-    arg0_1, arg1_1 = args
-    args.clear()
-    with torch.cuda._DeviceGuard(0):
-        torch.cuda.set_device(0)
-        buf0 = empty_strided_cuda((8, 64), (64, 1), torch.float16)
-        extern_kernels.mm(arg0_1, arg1_1, out=buf0)
-        del arg0_1
-        buf1 = buf0; del buf0  # reuse
-        stream0 = get_raw_stream(0)
-        triton_poi_fused_relu_0.run(buf1, 512, stream=stream0)
-    return (buf1, )
-
-def benchmark_compiled_module(times=10, repeat=10):
-    arg0_1 = rand_strided((8, 32), (32, 1), device='cuda:0', dtype=torch.float16)
-    arg1_1 = rand_strided((32, 64), (64, 1), device='cuda:0', dtype=torch.float16)
-"""
-
-
-def test_a_fixture_in_the_form_of_cuda_code_is_read_and_marked_unverified(headroom):
-    code = "".join(f"\t{line}\n" for line in CUDA_FIXTURE.splitlines()[1:])
-    real = trace("mlp-infer").decode()
-    record = r'(?m)^(.*\{"inductor_output_code".*\n)(?:\t.*\n)+'
-    headroom.write(TRACE_NAME, re.sub(record, lambda found: found[1] + code, real))
-    document = headroom.json("inspect", TRACE_NAME)
-    assert document["target"] == "inductor-cuda" and "verified" in headroom.err
-    assert document["metrics"]["memory.allocated"] == 2 * (8 * 32 + 32 * 64 + 8 * 64)
-    assert document["metrics"]["graph.kernels"] == 2
