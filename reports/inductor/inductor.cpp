@@ -13,7 +13,7 @@
 #include "reports/support/mapped_file.hpp"
 
 namespace headroom::assets {
-extern const std::string_view headroom_torch_py;
+extern const std::string_view headroom_inductor_py;
 }
 
 namespace headroom::inductor {
@@ -30,8 +30,8 @@ void ask_for_trace(const ProfileRequest& request, Invocation& invocation) {
     environment[std::string("TORCHINDUCTOR_") + cache] = "0";
   Settings options;
   for (const Option& option : invocation.options) options[option.name] = option.value;
-  invocation.files[request.support / "headroom_torch.py"] = assets::headroom_torch_py;
-  start_python_with_modules(request, "HEADROOM_TORCH",
+  invocation.files[request.support / "headroom_inductor.py"] = assets::headroom_inductor_py;
+  start_python_with_modules(request, "HEADROOM_INDUCTOR",
                             {{"folder", request.folder.string()}, {"options", options}},
                             invocation);
 }
@@ -66,12 +66,13 @@ Report make_report(const fs::path& file, const Trace& trace, const Compilation& 
                                 : trace.version;
   try {
     decoding(file, [&] { add_execution(compilation, replay(compilation), report); });
-  } catch (const UnknownStatement& error) {
-    throw InputError(
-        "{}: the code for {} has a statement that Headroom cannot follow, so its memory is "
-        "unknown: {}",
-        file.string(), report.name, error.what());
+  } catch (const UnknownMemory& error) {
+    throw InputError("{}: the memory of {} is unknown: {}", file.string(), report.name,
+                     error.what());
   }
+  report.warnings.emplace_back(
+      "the figures are for one call of one compiled graph, so they leave out the optimiser and "
+      "repeated calls of a block; `compiler: torch` measures a whole step");
   report.graph["breaks"] = std::ssize(breaks.list);
   report.left_out = Lazy(breaks);
   if (!breaks.list.empty()) {

@@ -40,7 +40,8 @@ Stack read_stack(std::span<const Pickled> frames) {
     if (!stack.source.file.empty()) continue;
     const bool is_own = !is_in_library(file);
     if (is_own || library.file.empty()) {
-      (is_own ? stack.source : library) = {std::move(file), frame["line"].number()};
+      SourceLine& found = is_own ? stack.source : library;
+      found = {std::move(file), frame["line"].number()};
       stack.function = function;
     }
   }

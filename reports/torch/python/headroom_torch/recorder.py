@@ -109,7 +109,7 @@ class Recorder:
 
     def on_allocation(self, address: int) -> None:
         operation = self.thread.operation
-        name = operation.name if operation else ""
+        name = operation.name if operation else "storage"
         place = self.here()
         allocation = Allocation(address, place, name, self.progress.now())
         allocation.is_untouched = name in UNINITIALISED
