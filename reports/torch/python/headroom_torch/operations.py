@@ -17,7 +17,9 @@ from .hooks import hide_from_dynamo, without_torch_function
 
 # These have one implementation for all devices, and do work of their own.
 SHARED_KERNELS = {"aten::copy_", "aten::_index_put_impl_", "aten::convolution_backward"}
-LEFT_ALONE = ("aten::set_", "aten::record_stream", "aten::is_", "aten::_copy_from")
+LEFT_ALONE: tuple[str, ...] = ("aten::set_", "aten::record_stream", "aten::is_", "aten::_copy_from")
+# `2 ** x` passes these a number that is on the device, which PyTorch cannot hand to Python.
+LEFT_ALONE += ("aten::pow.Tensor_Tensor_out", "aten::isin.Tensor_Tensor_out")
 PLAIN_NUMBERS: dict[type, Any] = {
     bool: torch.bool,
     int: torch.int64,
