@@ -62,6 +62,7 @@ std::string recipe_digest(const Case& source) {
                        build->options, build->profile,   number_or_null(build->timeout),
                        build->runs};
     if (!build->before.empty()) recipe["before"] = build->before;
+    if (!build->writes.empty()) recipe["writes"] = build->writes;
   }
   for (const LogMeasure& measure : suite.measures) {
     recipe["measure"].push_back({measure.metric, measure.pattern, measure.skip, measure.reduce});

@@ -101,12 +101,16 @@ std::string pattern_problem(const std::string& pattern, std::optional<int> group
 
 BuildSection read_build(const Yaml& node, const Compiler* compiler) {
   node.allow_keys(
-      {"command", "before", "directory", "env", "options", "profile", "timeout", "runs"});
+      {"command", "before", "directory", "env", "options", "profile", "timeout", "runs", "writes"});
   BuildSection build;
   build.command = read_command(node.required("command"));
   if (const Yaml before = node["before"]) {
     for (const Yaml& each : before.is_list() ? before.items() : std::vector{before})
       build.before.push_back(read_command(each));
+  }
+  if (const Yaml writes = node["writes"]) {
+    for (const Yaml& each : writes.is_list() ? writes.items() : std::vector{writes})
+      build.writes.push_back(each.text());
   }
   build.env = read_settings(node["env"]);
   build.options = read_options(node["options"]);

@@ -44,6 +44,7 @@ struct BuildSection {
   std::vector<std::string> command;
   std::vector<std::vector<std::string>> before;  // Commands that prepare for it.
   std::string directory;                         // Relative to the file's folder.
+  std::vector<std::string> writes;               // Paths that a target's build really changes.
   Settings env;
   Settings options;
   std::string profile;
