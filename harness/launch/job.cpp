@@ -47,8 +47,14 @@ std::optional<Fields> receive_fields(int socket) {
 }  // namespace
 
 bool send_job(int socket, const Job& job) {
-  Fields fields{job.directory, job.log, job.timeout ? format_number(*job.timeout) : "",
-                job.is_farewell ? "farewell" : "", std::to_string(job.environment.size())};
+  Fields fields{job.directory,
+                job.log,
+                job.timeout ? format_number(*job.timeout) : "",
+                job.is_farewell ? "farewell" : "",
+                job.is_shielded ? "shielded" : "",
+                std::to_string(job.writable.size())};
+  fields.insert(fields.end(), job.writable.begin(), job.writable.end());
+  fields.push_back(std::to_string(job.environment.size()));
   for (const auto& [name, value] : job.environment) fields.insert(fields.end(), {name, value});
   fields.insert(fields.end(), job.arguments.begin(), job.arguments.end());
   return send_fields(socket, fields);
@@ -63,6 +69,8 @@ std::optional<Job> receive_job(int socket) {
   job.log = *field++;
   job.timeout = to_number(*field++);
   job.is_farewell = !field++->empty();
+  job.is_shielded = !field++->empty();
+  for (auto count = std::stoul(*field++); count > 0; --count) job.writable.push_back(*field++);
   for (auto count = std::stoul(*field++); count > 0; --count, field += 2) {
     job.environment[field[0]] = field[1];
   }
@@ -71,9 +79,11 @@ std::optional<Job> receive_job(int socket) {
 }
 
 bool send_outcome(int socket, const Outcome& outcome) {
-  return send_fields(socket, {std::to_string(outcome.ending), std::to_string(outcome.code),
-                              format_number(outcome.seconds), std::to_string(outcome.max_rss),
-                              outcome.why_not_started, outcome.why_log_is_cut});
+  Fields fields{std::to_string(outcome.ending), std::to_string(outcome.code),
+                format_number(outcome.seconds), std::to_string(outcome.max_rss),
+                outcome.why_not_started,        outcome.why_log_is_cut};
+  fields.insert(fields.end(), outcome.set_aside.begin(), outcome.set_aside.end());
+  return send_fields(socket, fields);
 }
 
 std::optional<Outcome> receive_outcome(int socket) {
@@ -84,7 +94,8 @@ std::optional<Outcome> receive_outcome(int socket) {
                  to_number(fields->at(2)).value_or(0),
                  std::stoll(fields->at(3)),
                  fields->at(4),
-                 fields->at(5)};
+                 fields->at(5),
+                 {fields->begin() + 6, fields->end()}};
 }
 
 }  // namespace headroom

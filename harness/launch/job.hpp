@@ -17,6 +17,9 @@ struct Job {
   std::optional<double> timeout;
   // Not to be run now, but when the launcher goes away, however it does.
   bool is_farewell = false;
+  // Its changes to files are set aside (see shield.hpp), except at or below the writable paths.
+  bool is_shielded = false;
+  std::vector<std::string> writable{};
 };
 
 struct Outcome {
@@ -26,7 +29,8 @@ struct Outcome {
   double seconds = 0;
   Bytes max_rss = 0;
   std::string why_not_started{};
-  std::string why_log_is_cut{};  // Empty if the log has all that the job printed.
+  std::string why_log_is_cut{};          // Empty if the log has all that the job printed.
+  std::vector<std::string> set_aside{};  // The paths that a shielded job would have changed.
 
   bool succeeded() const { return ending == exited && code == 0 && why_log_is_cut.empty(); }
 };

@@ -14,6 +14,7 @@
 
 #include "harness/launch/log_pipe.hpp"
 #include "harness/launch/spawn.hpp"
+#include "harness/shield/shield.hpp"
 #include "reports/support/descriptor.hpp"
 #include "reports/support/mapped_file.hpp"
 
@@ -56,8 +57,7 @@ std::vector<pid_t> find_descendants() {
 
 class RunningJob {
  public:
-  explicit RunningJob(const Job& job)
-      : log_(job.log), leader_(spawn(job, {.output = log_.take_writing_end().get()})) {}
+  explicit RunningJob(const Job& job) : log_(job.log), leader_(start_leader(job)) {}
 
   // Waits for the job itself, not for what it leaves behind.
   void wait(int signals, int launcher, std::optional<double> timeout) {
@@ -95,10 +95,21 @@ class RunningJob {
     }
     log_.copy();
     outcome_.why_log_is_cut = log_.failure();
+    if (shield_) outcome_.set_aside = shield_->finish();
     return outcome_;
   }
 
  private:
+  pid_t start_leader(Job job) {
+    const Descriptor output = log_.take_writing_end();
+    const auto start = [&] { return spawn(job, {.output = output.get()}); };
+    if (!job.is_shielded) return start();
+    shield_.emplace(job.writable,
+                    [this](const std::string& text) { log_.add_line("headroom: " + text); });
+    job.environment.emplace("TMPDIR", shield_->temporary_folder());
+    return shield_->start(start);
+  }
+
   void end_with(Outcome::Ending ending, int code) {
     if (std::exchange(has_ended_, true)) return;
     outcome_.ending = ending;
@@ -121,6 +132,7 @@ class RunningJob {
   }
 
   LogPipe log_;
+  std::optional<Shield> shield_;
   pid_t leader_;
   Clock::time_point start_ = Clock::now();
   Outcome outcome_;
