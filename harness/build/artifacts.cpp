@@ -1,5 +1,6 @@
 #include "harness/build/artifacts.hpp"
 
+#include "harness/build/blank_run.hpp"
 #include "harness/files/atomic_file.hpp"
 #include "harness/files/folders.hpp"
 #include "harness/files/paths.hpp"
@@ -26,6 +27,7 @@ Artifacts run_build(const Build& build, Launcher& launcher) {
                       build.directory, build.shown_options, {}};
   if (!build.job) return artifacts;
   make_folders(build.folder.reports);
+  for (const fs::path& cache : build.caches) make_folders(build.directory / cache);
   for (const auto& [file, text] : build.support_files) {
     make_folders(file.parent_path());
     write_atomically(file, text, Keeping::scratch);
@@ -33,6 +35,8 @@ Artifacts run_build(const Build& build, Launcher& launcher) {
   if (build.has_own_report_path) artifacts.report->is_wanted = only_new_reports(build.report->path);
   artifacts.files = look_at_named_files(build.words, build.directory);
   artifacts.outcome = launcher.run(*build.job);
+  if (const auto& paths = artifacts.outcome->set_aside; !paths.empty())
+    artifacts.notes.push_back(set_aside_note(paths, build.directory));
   return artifacts;
 }
 

@@ -1,5 +1,6 @@
 #include "harness/build/plan.hpp"
 
+#include "harness/build/blank_run.hpp"
 #include "harness/build/options.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/launch/spawn.hpp"
@@ -103,10 +104,21 @@ Build plan_command(const Case& source, const Settings& inherited, const BuildFol
       invocation.environment[std::string(variable->name)] = variable->print(invocation.options);
     }
   }
+  build.caches = std::move(invocation.caches);
+  const bool is_blank_run = compiler != nullptr && !source.target.empty();
+  std::vector<fs::path> writable = build.caches;
+  if (is_blank_run) {
+    writable.push_back(fs::absolute(folder.reports));
+    for (const std::string& path : section.writes) {
+      if (writable.emplace_back(expand_with_env(path)).empty())
+        throw InputError("'{}' under `build.writes` is empty, and must be a path", path);
+    }
+  }
   Job& job = build.job.emplace(Job{std::move(invocation.arguments), build.directory,
                                    std::move(invocation.environment), folder.log, section.timeout});
   // Python finds its environment from its own name, and a relative PATH would not hold there.
   job.arguments.front() = find_build_program(job, inherited);
+  if (is_blank_run) guard_blank_run(job, inherited, writable);
   return build;
 }
 

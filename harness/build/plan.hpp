@@ -27,6 +27,7 @@ struct Build {
   std::vector<std::string> words;    // The command and `env` as the user gave them, filled in.
   Settings shown_options;
   std::map<std::filesystem::path, std::string_view> support_files;
+  std::vector<std::filesystem::path> caches;  // The compiler's folders, which may not exist yet.
 };
 
 // Why the case must be skipped here, or "".

@@ -67,6 +67,7 @@ void OtherRevision::watch_imports(const fs::path& notes, BuildSection& build) co
   build.env["PYTHONPATH"] = path;
   build.env["HEADROOM_WORKING_TREE"] = escape_variables(working_tree_.string());
   build.env["HEADROOM_IMPORT_NOTES"] = escape_variables(notes.string());
+  build.writes.push_back(escape_variables(notes.string()));
 }
 
 // A file of the working tree does no harm if the commit has the very same.
