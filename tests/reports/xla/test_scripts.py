@@ -49,7 +49,7 @@ def test_huge_state_costs_no_memory_and_the_loop_never_runs(headroom):
         finally:
             open("checkpoint", "w")
     """
-    run(headroom, script)
+    run(headroom, script, build="profile: memory\n  writes: checkpoint")
     metrics = headroom.result["metrics"]
     assert metrics["memory.aliased"] == 2 * 8192 * MIB // 4
     assert metrics["build.max_rss"] < 2048 * MIB

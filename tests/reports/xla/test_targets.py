@@ -117,7 +117,8 @@ def test_a_build_makes_no_network_connection(headroom, target):
         "-c",
         start,
     ]
-    headroom("run", headroom.target_case(target, *command), env={"TPU_SKIP_MDS_QUERY": ""})
+    case = headroom.target_case(target, *command, build="writes: calls")
+    headroom("run", case, env={"TPU_SKIP_MDS_QUERY": ""})
     assert "execve(" in calls.read_text()
     assert "AF_INET" not in calls.read_text()
 
