@@ -28,6 +28,8 @@ struct ScriptRun {
   std::string ending;  // A sentence that says whether, and why, the script was ended.
   SourceLine ending_source;
   std::vector<Doubt> doubts;
+  std::optional<Id> rank;  // Absent if it joined no process group.
+  Id ranks = 1;
   std::optional<Bytes> growth;  // Absent with too few steps to tell.
   Activities left_behind;       // What a step adds to that growth.
   Activities compiles;          // One for each, in order. A recompile has its reason.

@@ -52,13 +52,15 @@ make_venv() {
   packages=$("$folder/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
   echo 'import os; os.environ["TPU_SKIP_MDS_QUERY"] = "1"; os.environ.setdefault("JAX_PLATFORMS", "cpu")' \
     > "$packages/headroom_defaults.pth"
-  "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+  # uv unpacks PyTorch's gigabytes in a fraction of pip's time.
+  [ -x "$folder/bin/uv" ] || "$folder/bin/pip" install --quiet --disable-pip-version-check uv
+  "$folder/bin/uv" pip install --quiet --python "$folder/bin/python" "$@"
 }
 
 # add_tpu_compiler FOLDER VERSION: it exists only for x86-64, and not every package index offers it.
 # Everything else works without it, so a failure is left to `lacks_tpu_compiler` to report.
 add_tpu_compiler() {
-  make_venv "$1" "libtpu==$2" || true
+  make_venv "$1" "libtpu==$2" 2> /dev/null || true
 }
 
 # lacks_tpu_compiler FOLDER: succeeds, with a warning, if that environment has no libtpu.

@@ -170,6 +170,9 @@ STAND_IN_CALL cuGetExportTable() {
     if (is_named) call = found.dli_sname;
     if (is_named || library.empty()) library = found.dli_fname;
   }
+  // The compiler of PyTorch's rarer kernels only looks for the driver's cache, and does without.
+  constexpr int not_supported = 801;
+  if (library.find("libnvrtc") != std::string::npos) return not_supported;
   refuse(call + " of " + library.substr(library.rfind('/') + 1));
 }
 

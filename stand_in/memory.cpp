@@ -54,7 +54,7 @@ std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uin
 void fill_with_zeros(char* start, std::size_t size) {
   const auto page = static_cast<std::size_t>(getpagesize());
   const std::size_t head = (page - number_of(start) % page) % page;
-  const std::size_t middle = size < page_size ? 0 : (size - head) / page * page;
+  const std::size_t middle = size < 16 * page ? 0 : (size - head) / page * page;
   const bool is_dropped = middle > 0 && madvise(start + head, middle, MADV_DONTNEED) == 0;
   std::memset(start, 0, is_dropped ? head : size);
   if (is_dropped) std::memset(start + head + middle, 0, size - head - middle);
@@ -184,6 +184,10 @@ STAND_IN_CALL cuPointerGetAttributes(unsigned count, const int* attributes, void
       std::memset(values[at], 0, attributes[at] == 3 ? sizeof address : 1);
   }
   return success;
+}
+
+STAND_IN_EXPORT void headroom_fill_with_zeros(char* start, std::size_t size) {
+  fill_with_zeros(start, size);
 }
 
 STAND_IN_CALL cudaMemcpy(char* to, const char* from, std::size_t size) {

@@ -48,6 +48,11 @@ STAND_IN_CALL ncclCommInitAll(Communicator** made, int ranks) {
   for (int rank = 0; rank < ranks; ++rank) make_communicator(made + rank, ranks, rank);
   return success;
 }
+STAND_IN_CALL ncclCommSplit(void* /*parent*/, int colour, int key, Communicator** made) {
+  if (colour < 0) return give(made, nullptr);
+  const auto ranks = static_cast<int>(counters().split_ranks);
+  return make_communicator(made, ranks, key % ranks);
+}
 STAND_IN_CALL ncclCommCount(const Communicator* among, int* ranks) {
   return give(ranks, among->ranks);
 }
@@ -61,11 +66,14 @@ STAND_IN_CALL ncclCommRegister(void* /*among*/, Buffer /*start*/, Count /*size*/
 STAND_IN_CALL ncclRedOpCreatePreMulSum(int* operation) { return give(operation, 5); }
 STAND_IN_ACCEPTS(ncclRedOpDestroy)
 STAND_IN_ACCEPTS(ncclCommDeregister)
-STAND_IN_ACCEPTS(ncclCommFinalize)
+STAND_IN_CALL ncclCommFinalize() { return give(&counters().is_work_pending, 0); }
 STAND_IN_ACCEPTS(ncclCommDestroy)
 STAND_IN_ACCEPTS(ncclCommAbort)
 STAND_IN_ACCEPTS(ncclGroupStart)
-STAND_IN_ACCEPTS(ncclGroupEnd)
+STAND_IN_CALL ncclGroupEnd() {
+  notify("group end", "");
+  return success;
+}
 
 STAND_IN_CALL ncclAllReduce(Buffer from, Buffer to, Count count, int type, int operation,
                             const Communicator* among) {

@@ -19,6 +19,10 @@ struct Counters {
   std::int64_t is_retry = 0;
   std::int64_t most_overdrawn = 0;  // The most that a device held while it was over its capacity.
   std::int64_t outside = 0;         // Bytes that libraries have taken for themselves.
+  // The module sets this to the size of the communicator that the next split makes.
+  std::int64_t split_ranks = 1;
+  // While the module has this set, PyTorch's watchdog of NCCL finds no event complete.
+  std::int64_t is_work_pending = 0;
 };
 Counters& counters();
 

@@ -1,7 +1,11 @@
 // Streams, events and graphs. No work is ever pending, so only a capture has any state.
 
+#include <sys/prctl.h>
+
+#include <array>
 #include <map>
 #include <mutex>
+#include <string_view>
 #include <utility>
 
 #include "stand_in/calls.hpp"
@@ -78,7 +82,17 @@ STAND_IN_CALL cudaStreamAddCallback(void* stream, void (*function)(void*, int, v
 STAND_IN_CREATES(cudaEventCreate)
 STAND_IN_CREATES(cudaEventCreateWithFlags)
 STAND_IN_ACCEPTS(cudaEventDestroy)
-STAND_IN_ACCEPTS(cudaEventQuery)
+STAND_IN_CALL cudaEventQuery() {
+  constexpr int not_ready = 600;
+  // It asks ten times a second, and ends the process once work has been pending for minutes.
+  constexpr int most_refusals = 600;
+  thread_local int refusals = 0;
+  if (counters().is_work_pending == 0) return success;
+  std::array<char, 16> thread{};
+  prctl(PR_GET_NAME, thread.data());
+  const bool is_watchdog = std::string_view(thread.data()).starts_with("pt_nccl_watchdg");
+  return is_watchdog && ++refusals <= most_refusals ? not_ready : success;
+}
 STAND_IN_ACCEPTS(cudaEventSynchronize)
 STAND_IN_CALL cudaEventRecord(void* event, void* stream) { return pass_capture(stream, event); }
 STAND_IN_CALL cudaEventRecordWithFlags(void* event, void* stream) {

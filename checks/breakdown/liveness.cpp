@@ -25,9 +25,10 @@ class TileBatch {
     pieces_.resize(count);
     for (auto& pieces : pieces_) pieces.clear();
     // Picking the ids without a branch is several times as fast, since tiles come in no order.
-    std::array<Id, 4096> picked{};
-    for (Id start = 0; start < variables_.size(); start += picked.size()) {
-      const Id end = std::min<Id>(start + picked.size(), variables_.size());
+    constexpr Id batch = 4096;
+    std::array<Id, batch> picked{};
+    for (Id start = 0; start < variables_.size(); start += batch) {
+      const Id end = std::min<Id>(start + batch, variables_.size());
       std::size_t found = 0;
       for (Id id = start; id < end; ++id) {
         picked[found] = id;

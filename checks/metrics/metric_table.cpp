@@ -40,7 +40,7 @@ constexpr std::array before_twins = std::to_array<MetricInfo>({
     {"memory.peak_step", count, identity, "The first step at which that peak is reached"},
     {"memory.category.NAME", bytes, lower, "One of the report's categories; each compiler's page lists them"},
     {"memory.region.NAME", bytes, lower, "One region on all tiles, excluding gaps: interleaved, non_interleaved, overflowed (Poplar)"},
-    {"memory.space.NAME", bytes, lower, "Bytes allocated in another memory space than the one that limits the model; host, a TPU's vmem, and Vela's flash and dram"},
+    {"memory.space.NAME", bytes, lower, "Bytes allocated in another memory space than the one that limits the model; host, which for PyTorch is what is offloaded, a TPU's vmem, and Vela's flash and dram"},
     {"memory.padding", bytes, lower, "Bytes at the peak that layouts add to their shapes (XLA), or the allocator to its requests (PyTorch)"},
     {"memory.aliased", bytes, higher, "Output bytes that reuse a donated parameter (XLA)"},
     {"code.total", bytes, lower, "Vertex, exchange and control code (Poplar); the object files' executable sections (XLA); the command streams (Vela)"},

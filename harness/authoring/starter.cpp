@@ -160,6 +160,8 @@ std::string starter_expectations(const Measured& measured) {
   const bool is_process = metrics.contains("memory.process");
   // That is memory.allocated again.
   if (is_process) metrics.erase("memory.peak_live");
+  // Any copy for a log would raise it from nothing.
+  if (is_process && metrics["memory.space.host"] == 0) metrics.erase("memory.space.host");
   for (const Guard& guard : guards) {
     const auto found = metrics.find(std::string(guard.metric));
     const bool is_few = is_process && found != metrics.end() && found->second < 10 * guard.slack;

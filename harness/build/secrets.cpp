@@ -31,6 +31,7 @@ std::vector<std::string> texts_with_variables(const Case& source) {
   if (!suite.build) return texts;
   texts.push_back(suite.build->directory);
   texts.insert(texts.end(), suite.build->command.begin(), suite.build->command.end());
+  texts.insert(texts.end(), suite.build->writes.begin(), suite.build->writes.end());
   for (const auto& words : suite.build->before)
     texts.insert(texts.end(), words.begin(), words.end());
   for (const auto& [name, value] : suite.build->env) texts.push_back(value);

@@ -100,8 +100,8 @@ std::string pattern_problem(const std::string& pattern, std::optional<int> group
 }
 
 BuildSection read_build(const Yaml& node, const Compiler* compiler) {
-  node.allow_keys(
-      {"command", "before", "directory", "env", "options", "profile", "timeout", "runs", "steps", "writes"});
+  node.allow_keys({"command", "before", "directory", "env", "options", "profile", "timeout", "runs",
+                   "steps", "writes"});
   BuildSection build;
   build.command = read_command(node.required("command"));
   if (const Yaml before = node["before"]) {

@@ -52,6 +52,10 @@ class RecordReader {
       for (const Activity& each : run.launches->list)
         add_bytes(report.graph["kernels"], static_cast<std::int64_t>(each.times), "a count");
     }
+    MemorySpace& host = report.spaces.emplace_back(MemorySpace{"host", {}, {}, {}, {}});
+    host.memory.allocated =
+        host.memory.categories["offloaded"] = {size_of_field(record_["offloaded"])};
+    host.memory.always_live = {0};
     report.left_out = Lazy(activities("breaks"));
     report.graph["breaks"] = std::ssize(report.left_out->list);
   }
@@ -76,6 +80,10 @@ class RecordReader {
     run.ending_source = source_of(record_["ending"]);
     for (const Pickled& each : record_["doubts"].items())
       run.doubts.push_back({text_in(each["kind"]), text_in(each["message"]), source_of(each)});
+    if (const auto rank = record_["rank"].items(); rank.size() == 2) {
+      run.ranks = index_below(rank[1].number(), no_id, "the number of ranks");
+      run.rank = index_below(rank[0].number(), run.ranks, "a rank");
+    }
     if (record_["growth"]) run.growth = size_of_field(record_["growth"]);
     run.left_behind = activities("left_behind");
     run.compiles = activities("compiles");

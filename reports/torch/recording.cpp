@@ -66,7 +66,25 @@ void keep_caches_apart(const ProfileRequest& request, Invocation& invocation) {
                          fmt::format("torchinductor_headroom_{}", getuid());
   environment[variable] = cache;
   environment["TRITON_CACHE_DIR"] = cache / "triton";
+  environment["PYTORCH_KERNEL_CACHE_PATH"] = cache;
   invocation.caches.push_back(cache);
+}
+
+// A plain script on several GPUs is started as their first rank, as a cluster's scheduler would.
+void start_as_first_rank(const Machine& machine, Settings& environment) {
+  if (machine.devices > 1) {
+    environment.insert({{"RANK", "0"},
+                        {"LOCAL_RANK", "0"},
+                        {"GROUP_RANK", "0"},
+                        {"WORLD_SIZE", std::to_string(machine.devices)},
+                        {"LOCAL_WORLD_SIZE", std::to_string(machine.devices / machine.hosts)},
+                        {"MASTER_ADDR", "127.0.0.1"},
+                        {"MASTER_PORT", "29500"}});
+  }
+  environment["HEADROOM_RANK"] = environment.contains("RANK") ? environment.at("RANK") : "0";
+  // These watch other ranks through the store.
+  for (const char* name : {"ENABLE_MONITORING", "DUMP_ON_TIMEOUT", "PROPAGATE_ERROR"})
+    environment[std::string("TORCH_NCCL_") + name] = "0";
 }
 
 nlohmann::json use_stand_in(const ProfileRequest& request, Invocation& invocation) {
@@ -87,6 +105,7 @@ nlohmann::json use_stand_in(const ProfileRequest& request, Invocation& invocatio
   // Whether padding a product pays is decided by a benchmark, whose tensors would count.
   environment.emplace("TORCHINDUCTOR_SHAPE_PADDING", "0");
   show_devices(request, devices, environment);
+  start_as_first_rank(machine, environment);
   keep_caches_apart(request, invocation);
   return {{"name", machine.name},
           {"devices", machine.devices},

@@ -3,7 +3,10 @@
 
 #include "reports/torch/torch.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <set>
 
 #include "reports/support/mapped_file.hpp"
 #include "reports/torch/reader.hpp"
@@ -45,21 +48,38 @@ void require_every_record(const fs::path& folder) {
   }
 }
 
+std::string which_ranks(const std::set<Id>& ranks, const Report& fullest) {
+  const ScriptRun& run = *fullest.process->run;
+  if (!run.rank) {
+    return fmt::format("the script joined no process group, so it ran as one process on {}",
+                       fullest.target.name);
+  }
+  if (ranks.size() == 1)
+    return fmt::format("rank {} of {} was run, and stands for the others", *run.rank, run.ranks);
+  return fmt::format("ranks {} of {} were run, and the figures are of the fullest, rank {}",
+                     fmt::join(ranks, ", "), run.ranks, *run.rank);
+}
+
 Report fullest_of(const std::vector<fs::path>& records) {
   std::optional<Report> fullest;
   std::vector<Doubt> doubts;
+  std::set<Id> ranks;
   for (const fs::path& file : records) {
     Report report = read_snapshot(file);
     if (!report.process->run) throw InputError("{}: Headroom did not record it", file.string());
     for (const Doubt& doubt : report.process->run->doubts) {
       if (std::ranges::count(doubts, doubt) == 0) doubts.push_back(doubt);
     }
+    const std::optional<Id> rank = report.process->run->rank;
+    if (rank) ranks.insert(*rank);
     const auto fullness = [](const Report& each) {
-      return std::pair(each.is_refused, each.process->held);
+      return std::tuple(each.is_refused, each.process->held, each.memory().allocated[0],
+                        no_id - each.process->run->rank.value_or(0));
     };
     if (!fullest || fullness(report) > fullness(*fullest)) fullest = std::move(report);
   }
-  if (records.size() > 1) {
+  if (fullest->target.devices > 1) fullest->notes.push_back(which_ranks(ranks, *fullest));
+  if (records.size() > std::max<std::size_t>(ranks.size(), 1)) {
     doubts.push_back({"processes",
                       fmt::format("{} processes used a GPU, and these figures are of the fullest; "
                                   "any that share one at the same time add up",

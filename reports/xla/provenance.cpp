@@ -131,6 +131,8 @@ void add_provenance(const fs::path& dump, const DumpName& name, bool is_tpu, Rep
           "of the capacity");
     }
   });
+  if (std::string ending = first_bytes(folder_of(dump) / "ending.txt", 1000); !ending.empty())
+    report.notes.push_back(std::move(ending));
 }
 
 }  // namespace headroom::xla

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from other_compilers import TORCH, U55, write_int8_model
+from other_compilers import U55, write_int8_model
 from timing import HEADROOM, ROOT, WORK, Command, at_most, side_by_side
 
 
@@ -27,11 +27,9 @@ def share_of_build(compiler: str, command: Command) -> bool:
 
 
 def against_their_builds() -> list[bool]:
-    if not TORCH.exists():
-        sys.exit("this needs PyTorch, from scripts/setup --all")
     model = write_int8_model(WORK / "int8.tflite", "--widths", "16,64,16")
     script = ROOT / "tests/models/torch_programs.py"
     return [
         share_of_build("vela", ["vela", model, *U55]),
-        share_of_build("inductor", [TORCH / "bin/python", script, "transformer", "train"]),
+        share_of_build("inductor", [sys.executable, script, "transformer", "train"]),
     ]

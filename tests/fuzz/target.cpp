@@ -58,6 +58,8 @@ void fuzz(std::string_view target, std::string_view bytes) {
     analyse(as_file(bytes, "a.pb"), nullptr);
   } else if (target == "inductor") {
     analyse(as_file(bytes, "dedicated_log_torch_trace_a.log"), nullptr);
+  } else if (target == "snapshot") {
+    analyse(as_file(bytes, "a.pickle"), nullptr);
   } else if (target == "vela") {
     // An input is the three files, one after another.
     std::filesystem::path file;

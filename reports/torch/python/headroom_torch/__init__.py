@@ -22,9 +22,9 @@ def around_torch(load: Callable[[], None]) -> None:
     from .request import read_request
 
     request = read_request(REQUEST, sys.modules["torch"])
-    from . import recorder
+    from .install import install
 
-    recorder.install(request)
+    install(request)
 
 
 if REQUEST:

@@ -63,6 +63,15 @@ def tensors_in(value: Any) -> Iterator[Any]:
             yield from tensors_in(each)
 
 
+def plain_tensors_in(value: Any) -> Iterator[Any]:
+    """A tensor that wraps others, as a DTensor does, gives those."""
+    for tensor in tensors_in(value):
+        if hasattr(tensor, "__tensor_flatten__"):
+            yield from plain_tensors_in([getattr(tensor, n) for n in tensor.__tensor_flatten__()[0]])
+        else:
+            yield tensor
+
+
 class Allocations:
     def __init__(self) -> None:
         self.all: list[Allocation] = []
@@ -76,12 +85,7 @@ class Allocations:
             return None  # It is sparse or nested, or has no memory of its own.
 
     def inside(self, value: Any) -> Iterator[Allocation]:
-        """Those of the tensors in `value`, and of those that they wrap, as a DTensor does."""
-        for tensor in tensors_in(value):
-            if hasattr(tensor, "__tensor_flatten__"):
-                yield from self.inside([getattr(tensor, n) for n in tensor.__tensor_flatten__()[0]])
-            elif tensor.is_cuda and (allocation := self.of(tensor)):
-                yield allocation
+        return filter(None, (self.of(each) for each in plain_tensors_in(value) if each.is_cuda))
 
     def containing(self, address: int) -> Allocation | None:
         if address in self.live or address == 0:

@@ -55,9 +55,11 @@ def twin_at(values: Values, address: int, elements: int, dtype: Any) -> Any:
 
 def give_values(call: Collective, values: Values) -> None:
     target = values.allocations.containing(call.target)
-    # The rank that a broadcast comes from holds what this one does.
-    if target is None or (call.kind == "broadcast" and call.source in (0, call.target)):
+    if target is None:
         return
+    # The rank that a broadcast comes from holds what this one does.
+    if call.kind == "broadcast" and call.source in (0, call.target):
+        return None if target.values else values.forget(target)
     source = values.allocations.containing(call.source)
     with contextlib.suppress(UnknownError, RuntimeError):
         if source is None or not source.values or call.elements > MOST_ELEMENTS:

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from headroom_build.doubts import Line
-from headroom_imports import around_import
 
-from .hooks import fatal_on_error, hide_from_dynamo, wrap
+from .hooks import after_import, fatal_on_error, hide_from_dynamo, wrap
 from .modules import joined
 from .places import Place, line_of
 
@@ -47,14 +46,6 @@ def origin_of(buffer: Any) -> Origin:
     path = ".".join(name for name in names if not name.startswith("_"))
     operation = getattr(meta.get("original_aten"), "__name__", "kernel").partition(".")[0]
     return Origin(line_in(meta.get("stack_trace") or ""), path, operation)
-
-
-def after_import(name: str, change: Callable[[Any], None]) -> None:
-    def load_and_change(load: Callable[[], None]) -> None:
-        load()
-        change(sys.modules[name])
-
-    around_import(name, load_and_change)
 
 
 def as_setting(text: str) -> object:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import sys
 import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
 from headroom_build.ending import refuse
+from headroom_imports import around_import
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,3 +53,14 @@ def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
         return around(real, *args, **more)
 
     setattr(owner, name, functools.wraps(real)(hide_from_dynamo(wrapper, with_callees=False)))
+
+
+def after_import(name: str, change: Callable[[Any], None]) -> None:
+    if name in sys.modules:
+        return change(sys.modules[name])
+
+    def load_and_change(load: Callable[[], None]) -> None:
+        load()
+        change(sys.modules[name])
+
+    around_import(name, load_and_change)

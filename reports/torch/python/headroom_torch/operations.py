@@ -97,17 +97,23 @@ def make_kernel(operation: Operation, real: Any, around: Around) -> Callable[...
     return kernel
 
 
-def wrap_kernels(around: Around) -> Any:
+def cuda_operations() -> list[str]:
+    return [
+        name
+        for name in torch._C._dispatch_get_all_op_names()
+        if name.startswith("aten::") and not name.startswith(LEFT_ALONE)
+        if name in SHARED_KERNELS or torch._C._dispatch_has_kernel_for_dispatch_key(name, "CUDA")
+    ]
+
+
+def wrap_kernels(device: str, names: list[str], around: Around) -> Any:
     """They stay wrapped for as long as the result is kept."""
     library = torch._C._dispatch_library("IMPL", "aten", "")
-    cuda = torch._C.DispatchKey.CUDA
+    key = getattr(torch._C.DispatchKey, device)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name in torch._C._dispatch_get_all_op_names():
-            if not name.startswith("aten::") or name.startswith(LEFT_ALONE):
-                continue
-            has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key(name, "CUDA")
-            if (has_kernel or name in SHARED_KERNELS) and not (each := Operation(name)).is_view:
-                kernel = make_kernel(each, torch.library.get_kernel(name, cuda), around)
-                library.impl(name, cuda, kernel, True)
+        for name in names:
+            if not (operation := Operation(name)).is_view:
+                kernel = make_kernel(operation, torch.library.get_kernel(name, key), around)
+                library.impl(name, key, kernel, True)
     return library

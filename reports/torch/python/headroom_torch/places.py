@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import bisect
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -28,11 +29,20 @@ OWN_FOLDER = str(Path(__file__).parents[1]) + "/"
 PLUMBING = ("_ops.py", "_utils.py", "_dynamo/", "_functorch/", "_inductor/", "nn/modules/module.py")
 OPTIMIZER = "optimizer.step"
 
+BUCKETS, GATHERED, REDUCED = "DDP's buckets of gradients", "gathered weights", "gradients to reduce"
+# By a pattern for a file of PyTorch's, and a function in it.
+PURPOSES = {
+    r"nn/parallel/distributed.py:(_ddp_init_helper|_pre_forward)": BUCKETS,
+    r"distributed/fsdp/.*:.*(all_gather|unshard|alloc_storage|alloc_padded)": GATHERED,
+    r"distributed/fsdp/.*:.*(reduce|post_backward)": REDUCED,
+}
+
 
 class Place(NamedTuple):
     line: Line = Line()
     scope: str = ""  # A module's path, or OPTIMIZER.
     stage: str = "forward"  # Or "backward", or "recomputed" for a forward pass inside that.
+    purpose: str = ""  # One of PURPOSES' values, where it is PyTorch's own copy of a model's state.
 
 
 def kind_of_file(file: str) -> int:
@@ -69,6 +79,7 @@ class Places:
         """`on_call` is told of each call of a module that is inside no other."""
         self.modules, self.search, self.on_call = modules, search, on_call
         self.kinds: dict[int, int] = {}
+        self.purposes: dict[int, str] = {}
         self.codes: list[CodeType] = []  # So that no other object gets their ids.
         self.known: dict[Any, Place] = {}
         self.forward = Forward()
@@ -82,6 +93,9 @@ class Places:
             kind = MODULE_CALL
         elif code.co_name == "wrapper" and code.co_filename == f"{TORCH_FOLDER}optim/optimizer.py":
             kind = OPTIMIZER_STEP
+        name = f"{code.co_filename.removeprefix(TORCH_FOLDER)}:{code.co_name}"
+        found = (purpose for pattern, purpose in PURPOSES.items() if re.match(pattern, name))
+        self.purposes[id(code)] = next(found, "")
         self.kinds[id(code)] = kind
         self.codes.append(code)
         return kind
@@ -112,7 +126,7 @@ class Places:
     def on_stack(self) -> tuple[Any, ...]:
         kinds = self.kinds
         user = library = in_torch = None
-        scope = ""
+        scope = purpose = ""
         frame: FrameType | None = sys._getframe(2)
         while frame is not None:
             kind = kinds.get(id(frame.f_code))
@@ -131,8 +145,10 @@ class Places:
                 library = library or (frame.f_code.co_filename, frame.f_lineno)
             else:
                 in_torch = in_torch or (frame.f_code.co_filename, frame.f_lineno)
+                if not purpose and not scope:
+                    purpose = self.purposes[id(frame.f_code)]
             frame = frame.f_back
-        return user, library or in_torch, scope
+        return user, library or in_torch, scope, purpose
 
     def of_forward(self, node: Any) -> Place:
         numbers, places = self.waiting[-1] if self.waiting else self.forward.table
@@ -143,7 +159,7 @@ class Places:
         return self.last_backward
 
     def here(self) -> Place:
-        user, library, scope = self.on_stack()
+        user, library, scope, purpose = self.on_stack()
         stage = "forward"
         if (node := torch._C._current_autograd_node()) is not None:
             is_recomputed = torch.is_grad_enabled() or scope not in ("", OPTIMIZER)
@@ -152,10 +168,10 @@ class Places:
             user = user or forward.line[:2]
             library = library or forward.line[2:]
             scope = scope or forward.scope
-        key = user, library, scope, stage
+        key = user, library, scope, stage, purpose
         if (place := self.known.get(key)) is None:
             line = Line(*user or ("", 0), *library or ("", 0))
-            place = self.known[key] = Place(line, scope, stage)
+            place = self.known[key] = Place(line, scope, stage, purpose)
         return place
 
     def remember(self, place: Place) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 import sys
 import threading
 from collections.abc import Callable
@@ -11,22 +10,24 @@ from typing import Any
 import torch
 import torch.cuda._gpu_trace as gpu_trace
 from headroom_build import ending
-from headroom_build.doubts import Doubts
-from torch.optim.optimizer import register_optimizer_step_post_hook
+from headroom_build.doubts import Doubts, Line
 
-from . import snapshot, stand_in
+from . import host, snapshot, stand_in
 from .allocations import Allocation, Allocations, tensors_in
-from .collectives import Collective, give_values
+from .collectives import Collective
+from .communication import Communication
 from .compiled import Compiled
-from .hooks import fatal_on_error, hide_from_dynamo, wrap
+from .hooks import fatal_on_error
 from .modules import Modules
-from .operations import Operation, wrap_kernels
+from .operations import Operation, cuda_operations, wrap_kernels
 from .places import Place, Places
 from .progress import Activity, Progress, Steps
 from .request import Request
 from .roles import Roles
 from .values import OPEN, UNINITIALISED, Values
 
+# Printing a tensor asks whether its numbers are finite, and an initialiser whether they are in range.
+HARMLESS_READERS = ("torch/_tensor_str.py", "torch/nn/init.py")
 NOT_COMPUTED = {
     "integer": "an integer that the script reads was not computed",
     "truth value": "a truth value that the script reads was not computed",
@@ -55,12 +56,16 @@ class Recorder:
         self.progress = Progress(request.steps, self.allocations, self.variety, self.end)
         self.places = Places(self.modules, self.search, self.on_call)
         self.compiled = Compiled(self)
+        self.communication = Communication(self)
+        self.rank: tuple[int, int] | None = None  # With the number of ranks.
+        self.kernels: list[Any] = []
         self.counters = stand_in.Counters()
         self.values: Values | None = None
         if request.target is not None:
             self.counters = stand_in.observe(fatal_on_error(self.on_event))
             self.values = Values(self.allocations, self.counters, self.doubt_value)
         self.kinds_of_work: set[tuple[Place, str]] = set()
+        self.last_line = Line()  # Where the script was ended.
         self.launches_seen = 0
         self.busy = 0  # Operations and graphs that are running, in all threads.
         self.is_update_due = self.has_updated = False
@@ -76,7 +81,7 @@ class Recorder:
         """CUDA has just started, and nothing is allocated yet."""
         self.is_started = True
         snapshot.start_recording(self)
-        self.kernels = wrap_kernels(self.around_kernel)
+        self.kernels.append(wrap_kernels("CUDA", cuda_operations(), self.around_kernel))
         gpu_trace.register_callback_for_memory_allocation(fatal_on_error(self.on_allocation))
         gpu_trace.register_callback_for_memory_deallocation(fatal_on_error(self.on_free))
         on_sync = fatal_on_error(self.on_sync)
@@ -86,10 +91,11 @@ class Recorder:
         torch._C._activate_gpu_trace()
 
     def end(self, steps: Steps) -> None:
-        line = self.here().line
+        self.last_line = self.here().line
         for kind, message in self.progress.doubts_on_ending(steps).items():
-            self.doubts.add(kind, message, line)
-        snapshot.end_script(self, steps, line)
+            self.doubts.add(kind, message, self.last_line)
+        why = f"nothing was new after {steps.last_new}" if steps.is_settled else "that is the limit"
+        ending.end_script(f"after {steps.unit} {steps.steps}, as {why}; `build.steps` runs more")
 
     def search(self) -> None:
         if self.modules.search():
@@ -164,6 +170,8 @@ class Recorder:
         thread.is_open = operation.name in OPEN
         result = run(*args, **more)
         self.describe(result)
+        if operation.name == "copy_" and args[0].is_cpu and host.is_large(args[0]):
+            self.roles.offloaded.add(args[:1])
         if values is None:
             return result
         result = values.after(operation, args, more, result, self.counters.reads > reads)
@@ -216,9 +224,8 @@ class Recorder:
 
     def doubt_value(self, kind: str) -> None:
         line = self.here().line
-        # Printing a tensor asks whether its numbers are finite, and how wide they are.
         frame: Any = sys._getframe()
-        while frame is not None and not frame.f_code.co_filename.endswith("torch/_tensor_str.py"):
+        while frame is not None and not frame.f_code.co_filename.endswith(HARMLESS_READERS):
             frame = frame.f_back
         if frame is None:
             self.doubts.add("value", NOT_COMPUTED[kind], line)
@@ -232,19 +239,19 @@ class Recorder:
             operation = operation.removesuffix("_backward").strip("_").replace("cudnn_", "")
             message = f"the workspace that {name} takes for {operation} is counted as 0"
             self.doubts.add("workspace", message, place.line, subject=message)
-        elif event == b"collective" and self.values is not None:
-            call = Collective(name, *numbers[:7])
-            give_values(call, self.values)
-            self.launches_seen += 1
-            if call.kind != "send":
-                activity = Activity("collectives", call.kind, place, call.shape, call.size)
-                self.progress.activities.append(activity)
+        elif event == b"collective":
+            self.communication.on_collective(Collective(name, *numbers[:7]), place)
+        elif event == b"communicator":
+            self.communication.on_communicator(numbers[0])
+        elif event == b"group end":
+            self.communication.on_group_end()
 
     def on_update(self, optimizer: Any) -> None:
         self.is_update_due = self.has_updated = False
         if self.is_started:
             self.roles.take_census()
             self.progress.on_update(id(optimizer))
+            self.communication.on_step()
 
     def before_backward(self) -> None:
         if not self.places.waiting and self.is_started:
@@ -261,43 +268,3 @@ class Recorder:
         if not self.places.waiting and self.is_started:
             self.is_update_due = True
             self.roles.take_census()
-
-
-def seed_everything() -> None:
-    """A script that sets no seed would get other batches, and other figures, on each run."""
-    random.seed(0)
-    torch.default_generator.manual_seed(0)
-    if numpy := sys.modules.get("numpy"):
-        numpy.random.seed(0)
-
-
-def install(request: Request) -> None:
-    recorder = Recorder(request)
-    before, after = map(fatal_on_error, (recorder.before_backward, recorder.after_backward))
-    on_update = fatal_on_error(recorder.on_update)
-
-    def run_backward(real: Any, *args: Any, **more: Any) -> Any:
-        before()
-        try:
-            return real(*args, **more)
-        finally:
-            after()
-
-    def make_optimizer(real: Any, optimizer: Any, *args: Any, **more: Any) -> None:
-        real(optimizer, *args, **more)
-        recorder.roles.optimizers.add(optimizer)
-        recorder.progress.has_optimizer = True
-        recorder.progress.restart_calls()
-
-    def after_step(optimizer: Any, *arguments: Any) -> None:
-        # Dynamo traces this where the step is compiled, and must find nothing in it.
-        if not torch.compiler.is_dynamo_compiling():
-            on_update(optimizer)
-
-    wrap(torch.autograd, "_engine_run_backward", run_backward)
-    wrap(torch.optim.Optimizer, "__init__", make_optimizer)
-    register_optimizer_step_post_hook(hide_from_dynamo(after_step))
-    recorder.compiled.install()
-    if request.target is not None:
-        seed_everything()
-    torch.cuda._lazy_call(fatal_on_error(recorder.start))  # type: ignore[no-untyped-call]

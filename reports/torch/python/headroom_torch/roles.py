@@ -10,22 +10,24 @@ from __future__ import annotations
 import weakref
 from typing import Any
 
-from .allocations import Allocation, Allocations, Moment
+from .allocations import Allocation, Allocations, Moment, plain_tensors_in
+from .host import Offloaded
 from .modules import Modules, joined
-from .places import OPTIMIZER, TORCH_FOLDER
-
-# PyTorch's own copies of gradients belong to no parameter. Each is known by the file that makes it.
-GRADIENT_COPIES = {f"{TORCH_FOLDER}nn/parallel/distributed.py": "DDP's buckets of gradients"}
+from .places import BUCKETS, GATHERED, OPTIMIZER
 
 
 class Roles:
     def __init__(self, allocations: Allocations, modules: Modules) -> None:
         self.allocations, self.modules = allocations, modules
         self.optimizers: weakref.WeakSet[Any] = weakref.WeakSet()
+        self.offloaded = Offloaded()
+        self.on_host: list[Any] = []  # Only during a census.
 
     def give(self, value: Any, role: str, owner: str, name: str) -> None:
-        for allocation in self.allocations.inside(value):
-            if not allocation.role:
+        for tensor in plain_tensors_in(value):
+            if tensor.is_cpu:
+                self.on_host.append(tensor)
+            elif (allocation := self.allocations.of(tensor)) and not allocation.role:
                 allocation.role, allocation.owner, allocation.name = role, owner, name
 
     def give_to_parameter(self, parameter: Any, owner: str, name: str) -> None:
@@ -48,17 +50,20 @@ class Roles:
                 self.give_to_parameter(parameter, owner, name)
                 for key, value in optimizer.state.get(parameter, {}).items():
                     self.give(value, "optimizer", owner, f"{name}.{key}")
+        self.offloaded.add(self.on_host)
+        self.on_host.clear()
 
 
 def role_and_name(allocation: Allocation, now: Moment) -> tuple[str, str]:
     place = allocation.place
-    copy = GRADIENT_COPIES.get(place.line.library_file)
-    if allocation.role and not (copy and allocation.role == "gradient"):
+    if allocation.role and place.purpose != BUCKETS:
         return allocation.role, allocation.name
+    if place.purpose:
+        role = "parameter" if place.purpose == GATHERED else "gradient"
+        is_of_module = place.scope and place.purpose != BUCKETS
+        return role, f"{place.scope}/{place.purpose}" if is_of_module else place.purpose
     born, died = allocation.born, allocation.died or now
     backwards, steps = died.backwards - born.backwards, died.steps - born.steps
-    if copy and (backwards or not allocation.died):
-        return "gradient", copy
     is_tensor = allocation.shape is not None
     parts = [place.scope, "" if place.stage == "forward" else place.stage, allocation.operation]
     name = "/".join(filter(None, [*parts, "" if is_tensor else "workspace"]))

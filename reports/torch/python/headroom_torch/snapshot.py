@@ -13,16 +13,15 @@ import pickle
 import signal
 import sys
 from collections import Counter, deque
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import torch
 from headroom_build import ending
-from headroom_build.doubts import Line
 
 from .allocations import Allocation, Moment
 from .hooks import fatal_on_error, wrap
 from .places import OPTIMIZER
-from .progress import Activity, Steps
+from .progress import Activity
 from .roles import role_and_name
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def start_recording(recorder: Recorder) -> None:
         real(device)
 
     wrap(torch._C, "_cuda_resetPeakMemoryStats", reset_peak)
-    ending.last_tasks.append(fatal_on_error(functools.partial(save, recorder, Line())))
+    ending.last_tasks.append(fatal_on_error(functools.partial(save, recorder)))
 
     def finish(why: str = "") -> None:
         while ending.last_tasks:
@@ -76,12 +75,6 @@ def start_recording(recorder: Recorder) -> None:
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         with contextlib.suppress(ValueError):
             signal.signal(signal.SIGTERM, on_termination)
-
-
-def end_script(recorder: Recorder, steps: Steps, line: Line) -> NoReturn:
-    ending.last_tasks[:] = [functools.partial(save, recorder, line)]
-    reason = f"nothing was new after {steps.last_new}" if steps.is_settled else "that is the limit"
-    ending.end_script(f"after {steps.unit} {steps.steps}, as {reason}; `build.steps` runs more")
 
 
 def describe(allocation: Allocation, now: Moment, known: dict[Any, Any]) -> Any:
@@ -164,7 +157,7 @@ def is_out_of_memory() -> bool:
     return isinstance(getattr(sys, "last_value", None), torch.OutOfMemoryError)
 
 
-def save(recorder: Recorder, line: Line, why: str) -> None:
+def save(recorder: Recorder, why: str) -> None:
     """`why` it was ended is empty if it ran to its end."""
     if not recorder.allocations.all and not is_out_of_memory():
         return
@@ -186,9 +179,11 @@ def save(recorder: Recorder, line: Line, why: str) -> None:
         "peaks": [note_peak(device) for device in range(len(taken["device_traces"]))],
         "most_overdrawn": recorder.counters.most_overdrawn,
         "outside": recorder.counters.outside,
+        "offloaded": recorder.roles.offloaded.peak,
+        "rank": recorder.rank,
         "is_out_of_memory": is_out_of_memory(),
         "growth": progress.measured().growth(),
-        "ending": {"message": ending_message(recorder, why), "frames": line.frames()},
+        "ending": {"message": ending_message(recorder, why), "frames": recorder.last_line.frames()},
         "activities": accounts(recorder),
         "doubts": list(recorder.doubts.found.values()),
     }

@@ -14,7 +14,7 @@ Observer = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.POINT
 class Counters(ctypes.Structure):
     _fields_ = tuple(
         (name, ctypes.c_int64)
-        for name in ("launches", "reads", "next_read", "is_retry", "most_overdrawn", "outside")
+        for name in ("launches reads next_read is_retry most_overdrawn outside split_ranks is_work_pending").split()
     )
 
 

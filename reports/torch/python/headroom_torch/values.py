@@ -36,6 +36,7 @@ UNINITIALISED = {"empty", "empty_strided", "resize_"}
 COUNTING = {"nonzero", "_unique", "_unique2", "unique_consecutive", "unique_dim"}
 # These size their results by calling other operations, whose values are then needed too.
 OPEN = {"index", "_index_put_impl_", "masked_select", "repeat_interleave", "bincount", "histc"}
+OPEN |= {"isin", "masked_fill_", "fill_", "index_fill_"}
 
 
 def is_whole(dtype: Any) -> bool:
@@ -62,18 +63,35 @@ class Values:
         self.allocations, self.counters, self.doubt = allocations, counters, doubt
         # It rises when a kernel runs that is not PyTorch's. That may have written to any tensor.
         self.era = 0
+        self.expected: dict[Allocation | None, list[Any]] = {}
         self.generator = torch.Generator().manual_seed(0)
+
+    def expect(self, tensor: Any, wait: Callable[[], Any]) -> None:
+        """`wait` gives its values as a list and whether they are sure, or None."""
+        if (allocation := self.allocations.of(tensor)) and tensor.numel():
+            layout = tensor.dtype, tensor.shape, tensor.stride(), tensor.storage_offset()
+            self.expected.setdefault(allocation, []).append((layout, bytes_spanned(tensor), wait))
+
+    def settled(self, tensor: Any) -> Allocation | None:
+        """Its allocation, once the values that another rank sends to that have come."""
+        allocation = self.allocations.of(tensor)
+        for (dtype, *layout), end, wait in self.expected.pop(allocation, ()):
+            if allocation and (message := wait()):
+                twin = torch.frombuffer(self.bytes_of(allocation, end), dtype=dtype).as_strided(*layout)
+                twin.copy_(torch.tensor(message[0], dtype=dtype, device="cpu").view_as(twin))
+                self.note_write(allocation, twin.nbytes, message[1])
+        return allocation
 
     def is_sure(self, tensor: Any) -> bool:
         if not tensor.is_cuda or tensor.numel() == 0:
             return True
-        allocation = self.allocations.of(tensor)
+        allocation = self.settled(tensor)
         return bool(allocation and allocation.sure_at == self.era and not tensor.requires_grad)
 
     def twin(self, tensor: Any, to_write: bool = False) -> Any:
         if not tensor.is_cuda:
             return tensor
-        allocation = self.allocations.of(tensor)
+        allocation = self.settled(tensor)
         if tensor.numel() == 0 or allocation is None or not (allocation.values or to_write):
             return torch.zeros(tensor.shape, dtype=tensor.dtype, device="cpu")
         flat = torch.frombuffer(self.bytes_of(allocation, bytes_spanned(tensor)), dtype=tensor.dtype)
@@ -150,7 +168,7 @@ class Values:
 
     def read(self, tensor: Any) -> Any:
         """The tensor's values for the host, or None for zeros."""
-        allocation = self.allocations.of(tensor)
+        allocation = self.settled(tensor)
         # A checkpoint is saved as bytes, whatever they were.
         is_bytes = allocation and allocation.dtype and not is_whole(allocation.dtype)
         if is_whole(tensor.dtype) and not is_bytes and not self.is_sure(tensor):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from headroom_build.ending import end_with_relatives
 from headroom_imports import around_import
 
 REQUEST = os.environ.get("HEADROOM_JAX", "")
@@ -26,4 +27,5 @@ def around_jax(load: Callable[[], None]) -> None:
 
 
 if REQUEST:
+    end_with_relatives()
     around_import("jax", around_jax)

@@ -14,8 +14,9 @@ from typing import Any
 from jax._src import pjit
 from jax._src.interpreters import pxla
 from jax._src.named_sharding import UNSPECIFIED
+from headroom_build.ending import refuse
 
-from .process import Request, Target, refuse
+from .process import Request, Target
 from .stand_ins import StandIns
 
 # A TPU's program lies in HBM too, and its size is known only once its code is generated. This close

@@ -24,12 +24,13 @@ from typing import Any
 import jax
 import jax.extend.source_info_util
 import numpy as np
+from headroom_build.ending import end_script, last_tasks, refuse, say
 from jax._src.core import trace_state_clean
 
 from .blanks import blank_array, bytes_in
 from .compiling import Compilation, lower_for_target, trust_result_shardings
 from .functions import Function, compile_lowered, lower_for_cpu
-from .process import Request, Target, end_build, refuse, say
+from .process import Request, Target
 from .stand_ins import StandIns
 
 # More calls of one function than this are a loop that may never end.
@@ -86,7 +87,7 @@ class Mover:
             refuse(f"{function.name} does not compile for {self.target.name}: {cause}")
         is_last = function.name == self.request.select or function.is_step
         if is_last and self.request.modules is None:
-            end_build(0)
+            end_script(f"once {function.name} was compiled")
 
     def has_every_named_module(self) -> bool:
         names = [each.name for each in self.functions.values() if each.compilation]
@@ -99,11 +100,11 @@ class Mover:
 
     def call(self, function: Function, run: Callable[[], Any]) -> Any:
         if function.is_step and function.compilation and self.has_every_named_module():
-            end_build(0)
+            end_script(f"at its first call of {function.name}")
         self.calls[function] += 1
         if self.calls[function] > (MOST_CALLS_OF_A_STEP if function.is_step else MOST_CALLS):
             if self.compilations:
-                end_build(0)
+                end_script(f"after {self.calls[function] - 1} calls of {function.name}")
             refuse(f"the script went into a loop of {function.name}, and {self.what_is_missing()}")
         if not function.is_large and not function.is_step:
             try:
@@ -121,6 +122,10 @@ class Mover:
             return "it neither called nor compiled a function of jax.jit"
         wanted = self.request.select or "*"
         return f"no function that it called or compiled is named {wanted}; there are: {names}"
+
+    def note_ending(self, why: str) -> None:
+        for compilation in self.compilations:
+            (compilation.folder / "ending.txt").write_text(f"the script was ended {why}")
 
     def at_exit(self) -> None:
         has_crashed = hasattr(sys, "last_value")
@@ -250,4 +255,5 @@ def install(request: Request, target: Target) -> None:
         trust_result_shardings(mover.stand_ins)
     take_over_jit(mover)
     spare_large_zeros()
+    last_tasks.append(mover.note_ending)
     atexit.register(mover.at_exit)

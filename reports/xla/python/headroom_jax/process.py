@@ -9,7 +9,9 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
+
+from headroom_build.ending import refuse
 
 PLUGINS = {"tpu": ["libtpu", "libtpu-nightly"], "gpu": ["jax-cuda13-plugin", "jax-cuda12-plugin"]}
 
@@ -31,26 +33,6 @@ class Request:
     stops_early: bool
     target: Target | None
     modules: list[str] | None  # Where the case holds several: the globs of those that it names.
-
-
-def end_build(status: int) -> NoReturn:
-    """Ends at once. No handler of the script's can go on to train, or to save blank weights."""
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
-            stream.flush()
-    os._exit(status)
-
-
-def say(message: str) -> None:
-    """Headroom shows the last such line as the cause, if the build fails or leaves no report."""
-    os.write(2, f"\nheadroom: {message}\n".encode())
-
-
-def refuse(message: str) -> NoReturn:
-    with contextlib.suppress(Exception):
-        sys.stdout.flush()
-    say(message)
-    end_build(1)
 
 
 def installed_versions() -> dict[str, str]:

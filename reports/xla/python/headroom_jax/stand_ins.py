@@ -14,9 +14,10 @@ from typing import Any
 
 import jax
 from jax.experimental import topologies
+from headroom_build.ending import refuse
 
 from .blanks import blank_array
-from .process import Target, refuse
+from .process import Target
 
 # These parts of JAX ask about a device in order to plan. The others ask in order to run on it.
 PLANNERS = ("jax._src.mesh_utils", "jax._src.pallas", "jax._src.tpu_info", "jax._src.gpu_info")

@@ -1,0 +1,183 @@
+"""Process groups in which this rank is alone, and takes the others to be like itself.
+
+NCCL is the stand-in's. What is left is whatever would use the network: the rendezvous, its store,
+Gloo, and the collectives of Python objects.
+"""
+
+from __future__ import annotations
+
+import copy
+import importlib
+import inspect
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import torch.distributed as dist
+from headroom_build import ending
+from torch.distributed import distributed_c10d as c10d
+
+from . import launchers
+from .hooks import wrap
+from .peers import Peers
+from .request import Target
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+
+NCCL_ID_BYTES = 128
+
+
+class StoreOfFirstRank(dist.HashStore):
+    """It takes the place of a TCPStore too, whatever address that is given."""
+
+    def __init__(self, *args: Any, **more: Any) -> None:
+        super().__init__()
+
+
+class StoreOfOtherRank(dist.Store):
+    """A rank waits for the first of its group to store NCCL's id, and that one is not there."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held: dict[str, bytes] = {}
+
+    def set(self, key: str, value: Any) -> None:
+        self.held[key] = value.encode() if isinstance(value, str) else value
+
+    def get(self, key: str) -> bytes:
+        return self.held.get(key, bytes(NCCL_ID_BYTES))
+
+    def add(self, key: str, amount: int) -> int:
+        self.held[key] = str(count := int(self.held.get(key, 0)) + amount).encode()
+        return count
+
+    def check(self, keys: list[str]) -> bool:
+        return all(key in self.held for key in keys)
+
+    def wait(self, *args: Any) -> None:
+        pass
+
+    def delete_key(self, key: str) -> bool:
+        return self.held.pop(key, None) is not None
+
+    def clone(self) -> StoreOfOtherRank:
+        return self
+
+
+def replace(name: str, around: Callable[[Callable[[], Any], dict[str, Any]], Any]) -> None:
+    """`around` gets a function that makes the real call, and its arguments by name to change."""
+    signature = inspect.signature(getattr(c10d, name))
+
+    def call(real: Any, *args: Any, **more: Any) -> Any:
+        bound = signature.bind(*args, **more)
+        bound.apply_defaults()
+        return around(lambda: real(*bound.args, **bound.kwargs), bound.arguments)
+
+    wrap(c10d, name, call)
+    if hasattr(dist, name):
+        setattr(dist, name, getattr(c10d, name))
+
+
+def global_rank(given: dict[str, Any], name: str) -> int:
+    """Of the argument `src` or `dst`, which may also be given as a rank within the group."""
+    if (in_group := given.get(f"group_{name}")) is not None:
+        return int(dist.get_global_rank(given["group"] or dist.group.WORLD, in_group))
+    return int(given[name] or 0)
+
+
+class Groups:
+    def __init__(self, recorder: Recorder, target: Target) -> None:
+        self.recorder, self.target = recorder, target
+        self.peers = Peers(recorder, target)
+        self.store: Any = None
+
+    def leave(self, rank: int) -> None:
+        """A launcher that Headroom does not know has started every rank."""
+        ending.say(f"rank {rank} is not run, as rank {launchers.wanted_rank()} stands for it")
+        ending.last_tasks.clear()
+        (self.recorder.request.folder / f"{os.getpid()}.gpu").unlink(missing_ok=True)
+        os._exit(0)
+
+    def initialise(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
+        target = self.target
+        size = given["world_size"] if given["world_size"] > 0 else int(os.environ.get("WORLD_SIZE", 1))
+        rank = given["rank"] if given["rank"] >= 0 else int(os.environ.get("RANK", 0))
+        # A launcher may show each rank its own GPU alone.
+        if size not in (target.devices, launchers.devices_on_a_host(target) * target.hosts):
+            ending.refuse(
+                f"the script makes a process group of {size} rank(s), and {target.name} has "
+                f"{target.devices} GPU(s); change the one or the other"
+            )
+        if rank != launchers.wanted_rank():
+            self.leave(rank)
+        self.recorder.rank = rank, size
+        self.peers.join(rank)
+        self.store = StoreOfOtherRank() if rank else StoreOfFirstRank()
+        given.update(init_method=None, store=self.store, rank=rank, world_size=size)
+        return real()
+
+    def make_group(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
+        # NCCL learns the size of a group that is split from another by asking the other ranks.
+        self.recorder.counters.split_ranks = given["group_size"]
+        if "gloo" in given["backend"] or given["backend"] == "undefined":
+            importlib.import_module("torch.testing._internal.distributed.fake_pg")
+            backend = given["backend"].replace("undefined", "cpu:gloo,cuda:nccl")
+            given["backend"] = dist.Backend(backend.replace("gloo", "fake"))
+        return real()
+
+    def split_group(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
+        own = dist.get_rank(given["parent_pg"])
+        sizes = (len(ranks) for ranks in given["split_ranks"] or [] if own in ranks)
+        self.recorder.counters.split_ranks = next(sizes, 1)
+        return real()
+
+    def all_reduce(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
+        """What takes the place of Gloo leaves a tensor as it is."""
+        work = real()
+        if given["tensor"].is_cpu and given["op"] == dist.ReduceOp.SUM:
+            given["tensor"].detach().mul_(max(dist.get_world_size(given["group"]), 1))
+        return work
+
+    def send(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
+        self.peers.send(given["tensor"], global_rank(given, "dst"), given["group"])
+        return real()
+
+    def receive(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
+        work = real()
+        self.peers.receive(given["tensor"], global_rank(given, "src"), given["group"])
+        return work
+
+    def broadcast_objects(self, real: Callable[[], Any], given: dict[str, Any]) -> None:
+        self.peers.broadcast(given["object_list"], global_rank(given, "src"), given["group"])
+
+    def all_gather_objects(self, real: Callable[[], Any], given: dict[str, Any]) -> None:
+        gathered = given.get("object_list", given.get("object_gather_list")) or []
+        gathered[:] = [copy.deepcopy(given["obj"]) for _ in gathered]
+
+    def scatter_objects(self, real: Callable[[], Any], given: dict[str, Any]) -> None:
+        objects = list(given["scatter_object_input_list"] or [None])
+        self.peers.broadcast(objects, global_rank(given, "src"), given["group"])
+        own = min(dist.get_rank(given["group"]), len(objects) - 1)
+        given["scatter_object_output_list"][0] = objects[own]
+
+
+def install(recorder: Recorder, target: Target) -> None:
+    groups = Groups(recorder, target)
+    replace("init_process_group", groups.initialise)
+    replace("_new_process_group_helper", groups.make_group)
+    replace("split_group", groups.split_group)
+    replace("all_reduce", groups.all_reduce)
+    replace("isend", groups.send)
+    replace("irecv", groups.receive)
+    replace("broadcast_object_list", groups.broadcast_objects)
+    replace("all_gather_object", groups.all_gather_objects)
+    replace("gather_object", groups.all_gather_objects)
+    replace("scatter_object_list", groups.scatter_objects)
+    replace("monitored_barrier", lambda real, given: None)
+    for module in (dist, importlib.import_module("torch.distributed.rendezvous")):
+        vars(module)["TCPStore"] = StoreOfFirstRank
+    vars(dist.device_mesh).update(
+        {name: getattr(c10d, name) for name in ("init_process_group", "split_group")}
+    )
+    launchers.install(target)

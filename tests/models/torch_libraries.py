@@ -1,0 +1,126 @@
+"""Ordinary uses of PyTorch's libraries, by name. Each prints the counts of its own weights."""
+
+import sys
+
+import torch
+
+SMALL = {
+    "vocab_size": 32_000,
+    "hidden_size": 512,
+    "intermediate_size": 2048,
+    "num_hidden_layers": 4,
+    "num_attention_heads": 8,
+    "num_key_value_heads": 2,
+}
+EIGHT_BILLION = {
+    "vocab_size": 128_256,
+    "hidden_size": 4096,
+    "intermediate_size": 14_336,
+    "num_hidden_layers": 32,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+}
+
+
+def counted(model):
+    sizes = [(each.nbytes, each.requires_grad) for each in model.parameters()]
+    print(f"weights={sum(size for size, _ in sizes)} trained={sum(size * on for size, on in sizes)}")
+    return model
+
+
+def llama(sizes=SMALL):
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    return LlamaForCausalLM(LlamaConfig(**sizes))
+
+
+def fit(model, **arguments):
+    from transformers import Trainer, TrainingArguments
+
+    rows = [{"input_ids": each, "labels": each} for each in torch.randint(32_000, (4096, 512))]
+    arguments = TrainingArguments("out", per_device_train_batch_size=2, bf16=True, **arguments)
+    Trainer(counted(model), arguments, train_dataset=rows).train()
+
+
+def trainer():
+    fit(llama(), gradient_accumulation_steps=2, dataloader_num_workers=1, save_steps=5)
+
+
+def lora(sizes=SMALL):
+    from peft import LoraConfig, get_peft_model
+
+    fit(get_peft_model(llama(sizes), LoraConfig(r=16, target_modules="all-linear")))
+
+
+def lora_8b():
+    lora(EIGHT_BILLION)
+
+
+def pretrained():
+    from transformers import AutoModelForCausalLM
+
+    llama().to(torch.bfloat16).save_pretrained("saved")
+    fit(AutoModelForCausalLM.from_pretrained("saved", dtype=torch.float32))
+
+
+def experts():
+    from transformers import MixtralConfig, MixtralForCausalLM
+
+    fit(MixtralForCausalLM(MixtralConfig(**SMALL, num_local_experts=4)))
+
+
+def generate():
+    model = counted(llama()).cuda().eval()
+    prompts = torch.randint(32_000, (64, 16), device="cuda")
+    mask = torch.ones_like(prompts)
+    tokens = model.generate(prompts, attention_mask=mask, max_new_tokens=150, pad_token_id=1)
+    print(f"length={tokens.shape[1]}")
+
+
+def timm():
+    import timm
+
+    model = counted(timm.create_model("vit_base_patch16_224")).cuda()
+    optimizer = timm.optim.create_optimizer_v2(model, "adamw")
+    scaler = torch.amp.GradScaler()
+    while True:
+        with torch.autocast("cuda"):
+            loss = model(torch.randn(32, 3, 224, 224).cuda()).square().mean()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        optimizer.zero_grad()
+
+
+def lightning():
+    import lightning
+
+    class Model(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.layers = torch.nn.Sequential(*[torch.nn.Linear(1024, 1024) for _ in range(4)])
+
+        def training_step(self, batch, index):
+            loss = self.layers(batch).square().mean()
+            self.log("loss", loss, sync_dist=True)
+            return loss
+
+        def configure_optimizers(self):
+            return torch.optim.Adam(self.parameters())
+
+    batches = torch.utils.data.DataLoader(torch.randn(4096, 1024), batch_size=8)
+    lightning.Trainer(max_epochs=100, devices=-1).fit(counted(Model()), batches)
+
+
+def cuda_graphs():
+    model = counted(torch.nn.Sequential(*[torch.nn.Linear(4096, 4096) for _ in range(2)])).cuda()
+    optimizer = torch.optim.Adam(model.parameters())
+    compiled = torch.compile(model, mode="reduce-overhead")
+    while True:
+        compiled(torch.randn(1024, 4096, device="cuda")).mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
