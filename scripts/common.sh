@@ -3,6 +3,8 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export PATH="$PWD/.venv/bin:$PATH"
+# uv compiles no bytecode, and without any an import of PyTorch takes several times as long.
+unset PYTHONDONTWRITEBYTECODE
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

@@ -75,10 +75,11 @@ bool is_nvidia_call(std::string_view name) {
 
 // NVIDIA's libraries answer these without a device.
 bool needs_no_device(std::string_view name) {
-  return std::ranges::any_of(
-      std::array{"Version", "_version", "GetProperty", "ErrorString", "ErrorName", "ResultString",
-                 "StatusString", "ncclGetLastError", "init_status"},
-      [&](const char* part) { return name.find(part) != std::string_view::npos; });
+  return !name.starts_with("cupti") &&
+         std::ranges::any_of(
+             std::array{"Version", "_version", "GetProperty", "ErrorString", "ErrorName",
+                        "StatusString", "ncclGetLastError", "init_status"},
+             [&](const char* part) { return name.find(part) != std::string_view::npos; });
 }
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
@@ -148,6 +149,10 @@ STAND_IN_CALL cudaGetDriverEntryPointByVersion(const char* name, void** function
 STAND_IN_CALL cudaGetDriverEntryPoint(const char* name, void** function, std::uint64_t flags,
                                       int* status) {
   return cuGetProcAddress_v2(name, function, cuda_version, flags, status);
+}
+
+STAND_IN_CALL cuptiGetResultString(int /*result*/, const char** text) {
+  return give(text, "the stand-in GPU cannot be profiled");
 }
 
 // PyTorch asks for the driver's log around each call. There never is an entry.

@@ -21,7 +21,8 @@ struct KernelAttributes {
   std::size_t local_memory = 0;
   int most_threads = 1024;
   int registers = 32;
-  int ptx_version = 10 * machine().major + machine().minor;
+  // It must be one that the kernel was built for. Wheels have none for 8.9, which runs that of 8.6.
+  int ptx_version = 10 * machine().major + std::min(machine().minor, 6);
   int binary_version = ptx_version;
   int cache_mode = 0;
   int most_dynamic_shared_memory = 48 << 10;

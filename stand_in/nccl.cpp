@@ -69,9 +69,12 @@ STAND_IN_ACCEPTS(ncclCommDeregister)
 STAND_IN_CALL ncclCommFinalize() { return give(&counters().is_work_pending, 0); }
 STAND_IN_ACCEPTS(ncclCommDestroy)
 STAND_IN_ACCEPTS(ncclCommAbort)
-STAND_IN_ACCEPTS(ncclGroupStart)
+STAND_IN_CALL ncclGroupStart() {
+  notify("group", "", {1});
+  return success;
+}
 STAND_IN_CALL ncclGroupEnd() {
-  notify("group end", "");
+  notify("group", "", {-1});
   return success;
 }
 

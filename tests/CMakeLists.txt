@@ -20,7 +20,7 @@ endif()
 set(venv ${Headroom_SOURCE_DIR}/.venv)
 set(environment "PATH=${venv}/bin:$ENV{PATH}" "HEADROOM=$<TARGET_FILE:headroom>")
 # These need what `scripts/setup --all` installs, or take minutes.
-set(thorough "test_(slurm|browser|package|wheel|old_jax|newest_jax|libraries|largest_batch|hand_counts|forecasts|torch)")
+set(thorough "test_(slurm|browser|package|wheel|old_jax|newest_jax|libraries|largest_batch|hand_counts|forecasts|torch|published|planted|many_gpus|calls)")
 file(GLOB_RECURSE program_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 foreach(file IN LISTS program_tests)
   add_test(NAME ${file} COMMAND ${venv}/bin/python -m pytest ${file}

@@ -57,7 +57,7 @@ int report_command(const ReportOptions& options) {
   };
   write_run_files(out, results, review.requests, charts, options.strictness);
   for (const CaseResult& result : results) {
-    if (options.format == Format::text && result.verdict.is_bad())
+    if (options.format == Format::text && result.is_worth_showing())
       put(stdout, result_text(result, uses_colour(stdout)));
   }
   print_results(results, review.requests, options.format, out);

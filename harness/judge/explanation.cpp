@@ -99,10 +99,10 @@ std::string heading_of(const CountBreakdown& breakdown, const TallyChange& row, 
   if (breakdown.account == "kept") return "not donated";
   if (breakdown.account == "upcasts" && row.change() > 0)
     return is_first ? "first widened" : "then";
+  if (breakdown.account == "left_behind" && row.change() > 0) return "left behind";
   if (!breakdown.is_change) return "largest";
   if (breakdown.account == "donated") return row.after == 0 ? "no longer donated" : "donated";
   if (breakdown.account == "compiles") return "compiled";
-  if (breakdown.account == "left_behind" && row.change() > 0) return "left behind";
   return row.before == 0 ? "new" : row.after == 0 ? "gone" : row.change() > 0 ? "more" : "fewer";
 }
 

@@ -95,8 +95,7 @@ std::string summary_markdown(const std::vector<CaseResult>& results) {
   std::string text = fmt::format("{}\n## Headroom: {}\n", summary_signature, tally(results));
   if (!sorted.empty()) text += markdown_overview(overview_table(sorted));
   for (const CaseResult* result : sorted) {
-    const bool has_doubts = result->measured && !result->measured->doubts.empty();
-    if (!result->verdict.is_bad() && !has_doubts) continue;
+    if (!result->is_worth_showing()) continue;
     if (text.size() > room_for_all) return text + "\n### The rest are explained in report.html\n";
     text += detailed(*result);
   }

@@ -65,6 +65,10 @@ struct CaseResult {
   std::string accept_command{};
   std::optional<OtherBuild> against{};
 
+  // Among many results: it failed, or it has doubts.
+  bool is_worth_showing() const {
+    return verdict.is_bad() || (measured && !measured->doubts.empty());
+  }
   // Whether its metrics can be used.
   bool is_measured() const {
     return measured && !verdict.is_broken() && verdict.status != Status::skip;

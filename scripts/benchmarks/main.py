@@ -7,6 +7,7 @@ import many_cases
 import other_readers
 import poplar_scale
 import targets
+import torch_scripts
 import xla_models
 from timing import WORK
 
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "cases": many_cases.against_lit,
     "xla": xla_models.against_xprof,
     "targets": targets.against_a_full_compile,
+    "torch": torch_scripts.against_peers,
 }
 
 

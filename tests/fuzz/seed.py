@@ -1,6 +1,7 @@
 """Writes small valid inputs for each fuzz target into the folder that is given."""
 
 import contextlib
+import pickle
 import shutil
 import sqlite3
 import sys
@@ -11,10 +12,11 @@ from driving import ROOT, compile_dump, main_file
 from other_compilers import trace, vela_outputs
 from poplar_model import Spec
 from poplar_profile import write_report
+from torch_snapshots import recorded_snapshot
 from xla_oracle import example_dump
 
 corpus = Path(sys.argv[1])
-for target in ("suite", "xla", "elf", "profile", "cbor", "inductor", "vela"):
+for target in ("suite", "xla", "elf", "profile", "cbor", "inductor", "vela", "snapshot"):
     (corpus / target).mkdir(parents=True, exist_ok=True)
 
 for file in (ROOT / "expectations").rglob("*.yaml"):
@@ -45,3 +47,8 @@ with tempfile.TemporaryDirectory() as folder:
     vela_outputs(Path(folder), "--size", "8", "--floor")
     files = [next(Path(folder).glob(f"*.{kind}")) for kind in ("tflite", "xml", "csv")]
     (corpus / "vela/generated").write_bytes(b"NEXT FILE".join(map(Path.read_bytes, files)))
+
+whole = pickle.loads(recorded_snapshot())
+(corpus / "snapshot/recorded").write_bytes(pickle.dumps(whole))
+del whole["headroom"], whole["device_traces"][0][:20]
+(corpus / "snapshot/late").write_bytes(pickle.dumps(whole, protocol=2))

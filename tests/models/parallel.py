@@ -26,7 +26,9 @@ def sharded(model, **options):
 def tensor_parallel():
     from torch.distributed.tensor import parallel
 
-    plan = {str(at): [parallel.ColwiseParallel, parallel.RowwiseParallel][at % 2]() for at in range(4)}
+    plan = {
+        str(at): [parallel.ColwiseParallel, parallel.RowwiseParallel][at % 2]() for at in range(4)
+    }
     mesh = init_device_mesh("cuda", (dist.get_world_size(),))
     return parallel.parallelize_module(layers(), mesh, plan)
 
@@ -46,7 +48,9 @@ def hsdp():
 MODELS = {
     "ddp": lambda: nn.parallel.DistributedDataParallel(layers()),
     "compiled-ddp": lambda: torch.compile(MODELS["ddp"]()),
-    "fsdp1": lambda: FullyShardedDataParallel(layers(), auto_wrap_policy=ModuleWrapPolicy([nn.Linear])),
+    "fsdp1": lambda: FullyShardedDataParallel(
+        layers(), auto_wrap_policy=ModuleWrapPolicy([nn.Linear])
+    ),
     "fsdp2": lambda: sharded(layers()),
     "compiled-fsdp2": by_block,
     "offloaded": lambda: sharded(layers(), offload_policy=CPUOffloadPolicy()),

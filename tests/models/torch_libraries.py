@@ -24,7 +24,9 @@ EIGHT_BILLION = {
 
 def counted(model):
     sizes = [(each.nbytes, each.requires_grad) for each in model.parameters()]
-    print(f"weights={sum(size for size, _ in sizes)} trained={sum(size * on for size, on in sizes)}")
+    print(
+        f"weights={sum(size for size, _ in sizes)} trained={sum(size * on for size, on in sizes)}"
+    )
     return model
 
 
@@ -60,7 +62,7 @@ def pretrained():
     from transformers import AutoModelForCausalLM
 
     llama().to(torch.bfloat16).save_pretrained("saved")
-    fit(AutoModelForCausalLM.from_pretrained("saved", dtype=torch.float32))
+    fit(AutoModelForCausalLM.from_pretrained("saved", dtype=torch.float32, use_kernels=False))
 
 
 def experts():
@@ -78,7 +80,7 @@ def generate():
 
 
 def timm():
-    import timm
+    import timm.optim
 
     model = counted(timm.create_model("vit_base_patch16_224")).cuda()
     optimizer = timm.optim.create_optimizer_v2(model, "adamw")

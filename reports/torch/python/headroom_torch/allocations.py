@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
+from torch._C import TensorBase
 
 from .places import Place
 
@@ -15,16 +16,14 @@ TYPE_NAMES = {"float": "f", "bfloat": "bf", "int": "s", "uint": "u", "complex": 
 class Moment(NamedTuple):
     """How many of each there have been so far."""
 
+    forwards: int
     backwards: int
     steps: int
     allocations: int
 
 
 class Allocation:
-    __slots__ = (
-        "address born died dtype is_untouched name operation owner place role shape size sure_at "
-        "values"
-    ).split()
+    __slots__ = ["address", "born", "died", "dtype", "is_untouched", "name", "operation", "owner", "place", "role", "shape", "size", "sure_at", "values"]
 
     def __init__(self, address: int, place: Place, operation: str, born: Moment) -> None:
         self.address, self.place, self.operation = address, place, operation
@@ -45,7 +44,11 @@ class Allocation:
         self.shape, self.dtype, self.size = tuple(tensor.shape), tensor.dtype, tensor.nbytes
 
     def shape_text(self) -> str:
-        return "" if self.shape is None else f"{type_name(self.dtype)}[{','.join(map(str, self.shape))}]"
+        return (
+            ""
+            if self.shape is None
+            else f"{type_name(self.dtype)}[{','.join(map(str, self.shape))}]"
+        )
 
 
 def type_name(dtype: Any) -> str:
@@ -55,19 +58,22 @@ def type_name(dtype: Any) -> str:
     return TYPE_NAMES.get(family, "") + name[len(family) :].replace("_", "")
 
 
-def tensors_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, (list, tuple)):
-        for each in value:
-            yield from tensors_in(each)
+def tensors_in(value: Any) -> list[Any]:
+    # Tensor's own check of instances is slow, and this runs several times for each operation.
+    if isinstance(value, TensorBase):
+        return [value]
+    if isinstance(value, (list, tuple)):
+        return [tensor for each in value for tensor in tensors_in(each)]
+    return []
 
 
 def plain_tensors_in(value: Any) -> Iterator[Any]:
     """A tensor that wraps others, as a DTensor does, gives those."""
     for tensor in tensors_in(value):
         if hasattr(tensor, "__tensor_flatten__"):
-            yield from plain_tensors_in([getattr(tensor, n) for n in tensor.__tensor_flatten__()[0]])
+            yield from plain_tensors_in(
+                [getattr(tensor, n) for n in tensor.__tensor_flatten__()[0]]
+            )
         else:
             yield tensor
 

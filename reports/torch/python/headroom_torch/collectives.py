@@ -34,7 +34,9 @@ class Collective(NamedTuple):
     @property
     def elements(self) -> int:
         """Of its result."""
-        return self.each * (self.ranks if self.kind in ("all_gather", "all_to_all", "gather") else 1)
+        return self.each * (
+            self.ranks if self.kind in ("all_gather", "all_to_all", "gather") else 1
+        )
 
     @property
     def size(self) -> int:

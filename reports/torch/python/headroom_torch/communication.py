@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING
 
 from torch.distributed import distributed_c10d as c10d
@@ -23,10 +24,24 @@ WITH_ALL_TO_ALL = 3 << 30
 QUICK_STEP_BYTES = 32 << 30
 
 
+def kind_of_group(calls: list[Collective]) -> tuple[str, int]:
+    """PyTorch makes some collectives of one call for each rank. For those, this gives their kind
+    and where this rank's own part is, which is what every equal rank would send it."""
+    sends = [each for each in calls if each.kind == "send"]
+    own = next((each.source for each in sends if each.operation == each.rank), 0)
+    if own and len(calls) > len(sends):
+        return "all_to_all", own
+    if all(each.kind == "broadcast" for each in calls) and len(calls) == calls[0].ranks > 1:
+        roots = [each.source for each in calls if each.source]
+        return ("all_gather", roots[0]) if len(roots) == 1 else ("", 0)
+    return "", 0
+
+
 class Communication:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        self.sent_to_itself = 0
+        self.open_groups = 0
+        self.calls: list[Collective] = []  # Of the group that is open.
         self.has_unretired_work = False
 
     def on_communicator(self, ranks: int) -> None:
@@ -35,29 +50,36 @@ class Communication:
             more = FURTHER_COMMUNICATOR if counters.outside else FIRST_COMMUNICATOR
             counters.outside = min(counters.outside + more, ALL_COMMUNICATORS)
 
-    def on_collective(self, call: Collective, place: Place) -> None:
+    def on_call(self, call: Collective, place: Place) -> None:
+        self.recorder.launches_seen += 1
+        self.calls.append(call)
+        if not self.open_groups:
+            self.finish_calls(place)
+
+    def on_group(self, change: int, place: Place) -> None:
+        self.open_groups += change
+        if not self.open_groups and self.calls:
+            self.finish_calls(place)
+
+    def finish_calls(self, place: Place) -> None:
         recorder = self.recorder
-        recorder.launches_seen += 1
-        # An exchange among all ranks may be made of sends and receives, with one to itself.
-        if call.kind == "send":
-            if call.operation == call.rank:
-                self.sent_to_itself = call.source
-            return
-        if call.kind == "recv" and self.sent_to_itself:
-            call = call._replace(source=self.sent_to_itself)
-        if call.ranks > 1 and (call.kind == "all_to_all" or call.source == self.sent_to_itself != 0):
+        calls, self.calls = self.calls, []
+        kind, source = kind_of_group(calls)
+        results = [each for each in calls if each.kind != "send"]
+        for call in results:
+            if recorder.values is not None:
+                copy = call._replace(kind="copy", source=source)
+                give_values(copy if source else call, recorder.values)
+        if source:
+            results = [results[0]._replace(kind=kind, each=sum(c.each for c in results), ranks=1)]
+        for call in results:
+            activity = Activity("collectives", call.kind, place, call.shape, call.size)
+            recorder.progress.activities.append(activity)
+        if calls[0].ranks > 1 and any(call.kind == "all_to_all" for call in results):
             recorder.counters.outside = max(recorder.counters.outside, WITH_ALL_TO_ALL)
-        if recorder.values is not None:
-            give_values(call, recorder.values)
-        recorder.progress.activities.append(
-            Activity("collectives", call.kind, place, call.shape, call.size)
-        )
         if place.stage == "backward" and not place.purpose:
             self.has_unretired_work = True
             recorder.counters.is_work_pending |= recorder.progress.training.steps == 0
-
-    def on_group_end(self) -> None:
-        self.sent_to_itself = 0
 
     def on_step(self) -> None:
         """PyTorch keeps the tensors of a collective that no one waits for, as DDP's, until its
@@ -73,5 +95,6 @@ class Communication:
         if self.has_unretired_work:
             self.has_unretired_work = False
             for group in list(c10d._world.pg_map):
-                if c10d.get_backend(group) == "nccl":
+                # Other backends, and the NCCL backend of PyTorch 2.16, have no such watchdog.
+                with contextlib.suppress(RuntimeError):
                     group._wait_for_pending_works()

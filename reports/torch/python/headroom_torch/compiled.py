@@ -103,7 +103,13 @@ class Compiled:
             found = re.search(r"Reason: (?:Encountered graph break.*\s+)?(.+)", text)
             reason = found[1] if found else text.strip().partition("\n")[0]
             line = line_in(text)
-            entry = {"kind": "breaks", "name": "graph break", "times": 1, "reason": reason, "frames": line.frames()}
+            entry = {
+                "kind": "breaks",
+                "name": "graph break",
+                "times": 1,
+                "reason": reason,
+                "frames": line.frames(),
+            }
             self.breaks.setdefault(line, entry)
 
     def mark_allocations(self, module: Any) -> None:

@@ -28,17 +28,13 @@ if TYPE_CHECKING:
 NCCL_ID_BYTES = 128
 
 
-class StoreOfFirstRank(dist.HashStore):
-    """It takes the place of a TCPStore too, whatever address that is given."""
+class LoneStore(dist.Store):
+    """A rank waits for others to store NCCL's ids, and they are not there. So this has every key.
+
+    It takes the place of a TCPStore too, whatever address that is given.
+    """
 
     def __init__(self, *args: Any, **more: Any) -> None:
-        super().__init__()
-
-
-class StoreOfOtherRank(dist.Store):
-    """A rank waits for the first of its group to store NCCL's id, and that one is not there."""
-
-    def __init__(self) -> None:
         super().__init__()
         self.held: dict[str, bytes] = {}
 
@@ -61,7 +57,7 @@ class StoreOfOtherRank(dist.Store):
     def delete_key(self, key: str) -> bool:
         return self.held.pop(key, None) is not None
 
-    def clone(self) -> StoreOfOtherRank:
+    def clone(self) -> LoneStore:
         return self
 
 
@@ -101,7 +97,9 @@ class Groups:
 
     def initialise(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
         target = self.target
-        size = given["world_size"] if given["world_size"] > 0 else int(os.environ.get("WORLD_SIZE", 1))
+        size = (
+            given["world_size"] if given["world_size"] > 0 else int(os.environ.get("WORLD_SIZE", 1))
+        )
         rank = given["rank"] if given["rank"] >= 0 else int(os.environ.get("RANK", 0))
         # A launcher may show each rank its own GPU alone.
         if size not in (target.devices, launchers.devices_on_a_host(target) * target.hosts):
@@ -113,7 +111,7 @@ class Groups:
             self.leave(rank)
         self.recorder.rank = rank, size
         self.peers.join(rank)
-        self.store = StoreOfOtherRank() if rank else StoreOfFirstRank()
+        self.store = LoneStore()
         given.update(init_method=None, store=self.store, rank=rank, world_size=size)
         return real()
 
@@ -176,7 +174,7 @@ def install(recorder: Recorder, target: Target) -> None:
     replace("scatter_object_list", groups.scatter_objects)
     replace("monitored_barrier", lambda real, given: None)
     for module in (dist, importlib.import_module("torch.distributed.rendezvous")):
-        vars(module)["TCPStore"] = StoreOfFirstRank
+        vars(module)["TCPStore"] = LoneStore
     vars(dist.device_mesh).update(
         {name: getattr(c10d, name) for name in ("init_process_group", "split_group")}
     )

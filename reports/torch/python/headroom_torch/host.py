@@ -19,18 +19,22 @@ from .operations import Operation, wrap_kernels
 LEAST_BYTES = 256 << 10
 
 # Initialisers, conversions, and the steps of an optimiser whose state is offloaded.
-IN_PLACE = (
-    "uniform_ normal_ erfinv_ clamp_ zero_ fill_.Scalar copy_ add_.Tensor mul_.Tensor div_.Tensor "
-    "lerp_.Scalar addcmul_ addcdiv_"
-).split()
+IN_PLACE = ["uniform_", "normal_", "erfinv_", "clamp_", "zero_", "fill_.Scalar", "copy_", "add_.Tensor", "mul_.Tensor", "div_.Tensor", "lerp_.Scalar", "addcmul_", "addcdiv_"]
 WITH_NEW_RESULT = ["sqrt", "div.Tensor"]
-FUSED_STEPS = [f"_fused_{name}_{kind}" for name in ("adam", "adamw", "sgd") for kind in ("", ".tensor_lr")]
+FUSED_STEPS = [
+    f"_fused_{name}_{kind}" for name in ("adam", "adamw", "sgd") for kind in ("", ".tensor_lr")
+]
 
 WEIGHT_FUNCTIONS = {
     *("reset_parameters", "_reset_parameters", "init_weights", "_init_weights", "__deepcopy__"),
     *("_apply", "_load_from_state_dict", "load_state_dict", "from_pretrained"),
 }
-WEIGHT_FILES = ("/torch/nn/init.py", "/torch/optim/optimizer.py", "_model_loading.py", "/fsdp/_fully_shard/_fsdp_collectives.py")
+WEIGHT_FILES = (
+    "/torch/nn/init.py",
+    "/torch/optim/optimizer.py",
+    "_model_loading.py",
+    "/fsdp/_fully_shard/_fsdp_collectives.py",
+)
 
 
 def is_work_on_weights() -> bool:
@@ -69,8 +73,12 @@ def around_kernel(
     if not is_large(first):
         return run(*args, **more)
     # A copy of a module copies its storages, as bytes.
-    is_weight = first.is_floating_point() or (operation.name == "copy_" and first.dtype is torch.uint8)
-    if not is_weight or not (operation.written and first.requires_grad and first.is_leaf or is_work_on_weights()):
+    is_weight = first.is_floating_point() or (
+        operation.name == "copy_" and first.dtype is torch.uint8
+    )
+    if not is_weight or not (
+        (operation.written and first.requires_grad and first.is_leaf) or is_work_on_weights()
+    ):
         return run(*args, **more)
     if operation.written:
         return make_blank(first)

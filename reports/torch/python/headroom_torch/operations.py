@@ -88,11 +88,14 @@ Around = Callable[[Operation, Callable[..., Any], tuple[Any, ...], dict[str, Any
 
 
 def make_kernel(operation: Operation, real: Any, around: Around) -> Callable[..., Any]:
+    call, plain_numbers = real.call_boxed, frozenset(PLAIN_NUMBERS)
+
     @hide_from_dynamo
     def kernel(keys: Any, *args: Any, **more: Any) -> Any:
         with without_torch_function():
-            run = functools.partial(real.call_boxed, keys)
-            return around(operation, run, with_tensors(operation, args), more)
+            if not plain_numbers.isdisjoint(map(type, args)):
+                args = with_tensors(operation, args)
+            return around(operation, functools.partial(call, keys), args, more)
 
     return kernel
 

@@ -87,7 +87,9 @@ class Peers:
             if status := process.wait():
                 ending.refuse(f"rank {rank} failed with status {status}, as the log says above")
             if not (self.folder / f"joined-{rank}").exists():
-                ending.refuse(f"rank {rank} is needed, and the same command did not become that rank")
+                ending.refuse(
+                    f"rank {rank} is needed, and the same command did not become that rank"
+                )
 
     def is_running(self, rank: int) -> bool:
         try:

@@ -60,14 +60,18 @@ class Steps(Loop):
 
 class Progress:
     def __init__(
-        self, asked: int | None, allocations: Allocations, variety: Callable[[], int], end: Callable[[Steps], None]
+        self,
+        asked: int | None,
+        allocations: Allocations,
+        variety: Callable[[], int],
+        end: Callable[[Steps], None],
     ) -> None:
         """`variety` rises whenever the script does a thing that it has not done before."""
         self.asked, self.allocations, self.variety, self.end = asked, allocations, variety, end
         self.activities: list[Activity] = []
         self.training = Steps(asked or USUAL_STEPS, "step")
         self.has_optimizer = False
-        self.backwards = 0
+        self.forwards = self.backwards = 0
         self.loose_operations = 0
         self.restart_calls()
 
@@ -77,7 +81,7 @@ class Progress:
         self.loose = Steps(max(self.asked or 0, usual), "thousand operations")
 
     def now(self) -> Moment:
-        return Moment(self.backwards, self.training.steps, len(self.allocations.all))
+        return Moment(self.forwards, self.backwards, self.training.steps, len(self.allocations.all))
 
     def add(self, steps: Steps, actor: Hashable) -> None:
         if not steps.is_new_step(actor):
@@ -85,7 +89,11 @@ class Progress:
         stats = torch._C._cuda_memoryStats(torch._C._cuda_getDevice())
         requested, allocated = stats["requested_bytes"]["all"], stats["allocated_bytes"]["all"]
         mark = Mark(
-            len(self.activities), len(self.allocations.all), requested["current"], allocated["current"], requested["allocated"]
+            len(self.activities),
+            len(self.allocations.all),
+            requested["current"],
+            allocated["current"],
+            requested["allocated"],
         )
         volume = mark.ever_requested - steps.marks[-1].ever_requested if steps.marks else 0
         steps.marks.append(mark)
@@ -99,6 +107,7 @@ class Progress:
         self.add(self.training, optimizer)
 
     def on_call(self, model: Hashable) -> None:
+        self.forwards += 1
         self.loose = Steps(self.loose.least, self.loose.unit)
         self.add(self.calls, model)
 

@@ -170,7 +170,8 @@ class Recorder:
         thread.is_open = operation.name in OPEN
         result = run(*args, **more)
         self.describe(result)
-        if operation.name == "copy_" and args[0].is_cpu and host.is_large(args[0]):
+        # A copy that is made outside the model and the optimiser is for a log or a checkpoint.
+        if operation.name == "copy_" and thread.place.scope and host.is_large(args[0]):
             self.roles.offloaded.add(args[:1])
         if values is None:
             return result
@@ -240,11 +241,11 @@ class Recorder:
             message = f"the workspace that {name} takes for {operation} is counted as 0"
             self.doubts.add("workspace", message, place.line, subject=message)
         elif event == b"collective":
-            self.communication.on_collective(Collective(name, *numbers[:7]), place)
+            self.communication.on_call(Collective(name, *numbers[:7]), place)
         elif event == b"communicator":
             self.communication.on_communicator(numbers[0])
-        elif event == b"group end":
-            self.communication.on_group_end()
+        elif event == b"group":
+            self.communication.on_group(numbers[0], place)
 
     def on_update(self, optimizer: Any) -> None:
         self.is_update_due = self.has_updated = False
@@ -260,6 +261,8 @@ class Recorder:
                 self.on_update(None)
             if not self.modules.searches:
                 self.search()
+            elif not self.progress.backwards:
+                self.roles.take_census()
             self.progress.backwards += 1
         self.places.waiting.append(self.places.forward.table)
 
@@ -267,4 +270,4 @@ class Recorder:
         self.places.waiting.pop()
         if not self.places.waiting and self.is_started:
             self.is_update_due = True
-            self.roles.take_census()
+            self.roles.find_gradients()

@@ -30,39 +30,50 @@ class Roles:
             elif (allocation := self.allocations.of(tensor)) and not allocation.role:
                 allocation.role, allocation.owner, allocation.name = role, owner, name
 
-    def give_to_parameter(self, parameter: Any, owner: str, name: str) -> None:
-        self.give(parameter, "parameter", owner, name)
-        if parameter.is_leaf:
-            self.give(parameter.grad, "gradient", owner, f"{name}.grad")
-
-    def take_census(self) -> None:
-        names = {}
+    def parameters(self) -> dict[int, tuple[Any, str, str]]:
+        """By id: each with its module's path and its own name."""
+        found: dict[int, tuple[Any, str, str]] = {}
         for module, path in self.modules:
             for name, parameter in module._parameters.items():
                 if parameter is not None:
-                    names[id(parameter)] = path, joined(path, name)
-                    self.give_to_parameter(parameter, *names[id(parameter)])
+                    found.setdefault(id(parameter), (parameter, path, joined(path, name)))
+        for optimizer in self.optimizers:
+            for parameter in (each for group in optimizer.param_groups for each in group["params"]):
+                found.setdefault(id(parameter), (parameter, "", "parameter"))
+        return found
+
+    def find_gradients(self) -> None:
+        for parameter, owner, name in self.parameters().values():
+            if parameter.is_leaf:
+                self.give(parameter.grad, "gradient", owner, f"{name}.grad")
+        self.offloaded.add(self.on_host)
+        self.on_host.clear()
+
+    def take_census(self) -> None:
+        parameters = self.parameters()
+        for parameter, owner, name in parameters.values():
+            self.give(parameter, "parameter", owner, name)
+        for module, path in self.modules:
             for name, buffer in module._buffers.items():
                 self.give(buffer, "other", path, joined(path, name))
         for optimizer in self.optimizers:
-            for parameter in (each for group in optimizer.param_groups for each in group["params"]):
-                owner, name = names.get(id(parameter), ("", "parameter"))
-                self.give_to_parameter(parameter, owner, name)
-                for key, value in optimizer.state.get(parameter, {}).items():
+            for parameter, state in optimizer.state.items():
+                _, owner, name = parameters.get(id(parameter), (None, "", "parameter"))
+                for key, value in state.items() if isinstance(state, dict) else ():
                     self.give(value, "optimizer", owner, f"{name}.{key}")
-        self.offloaded.add(self.on_host)
-        self.on_host.clear()
+        self.find_gradients()
 
 
 def role_and_name(allocation: Allocation, now: Moment) -> tuple[str, str]:
     place = allocation.place
+    born, died = allocation.born, allocation.died or now
     if allocation.role and place.purpose != BUCKETS:
-        return allocation.role, allocation.name
+        is_late = allocation.role == "gradient" and died.forwards > born.forwards
+        return allocation.role, allocation.name + ", live in the forward pass" * is_late
     if place.purpose:
         role = "parameter" if place.purpose == GATHERED else "gradient"
         is_of_module = place.scope and place.purpose != BUCKETS
         return role, f"{place.scope}/{place.purpose}" if is_of_module else place.purpose
-    born, died = allocation.born, allocation.died or now
     backwards, steps = died.backwards - born.backwards, died.steps - born.steps
     is_tensor = allocation.shape is not None
     parts = [place.scope, "" if place.stage == "forward" else place.stage, allocation.operation]

@@ -130,7 +130,10 @@ def accounts(recorder: Recorder) -> dict[str, list[dict[str, Any]]]:
         Activity("left_behind", each.operation, each.place, each.shape_text(), each.size)
         for each in progress.left_behind()
     ]
-    rows = {"breaks": list(recorder.compiled.breaks.values()), "compiles": recorder.compiled.compiles}
+    rows = {
+        "breaks": list(recorder.compiled.breaks.values()),
+        "compiles": recorder.compiled.compiles,
+    }
     for each, times in Counter(progress.steady_step() + left_behind).items():
         rows.setdefault(each.account, []).append(
             {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +15,7 @@ Observer = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.POINT
 class Counters(ctypes.Structure):
     _fields_ = tuple(
         (name, ctypes.c_int64)
-        for name in ("launches reads next_read is_retry most_overdrawn outside split_ranks is_work_pending").split()
+        for name in ["launches", "reads", "next_read", "is_retry", "most_overdrawn", "outside", "split_ranks", "is_work_pending"]
     )
 
 
@@ -30,5 +31,7 @@ def observe(on_event: Callable[[bytes, bytes, Any], None]) -> Counters:
             "LD_LIBRARY_PATH; add to them instead"
         )
     observers.append(Observer(on_event))
+    # Libraries still call it while Python shuts down, when no thread may run Python.
+    atexit.register(process.headroom_observe, None)
     process.headroom_observe.restype = ctypes.c_void_p
     return Counters.from_address(process.headroom_observe(observers[-1]))

@@ -24,6 +24,7 @@ from .operations import Operation
 from .stand_in import Counters
 
 MOST_ELEMENTS = 1 << 20
+MOST_FLOATS = 1 << 17
 MOST_BYTES = 8 * MOST_ELEMENTS
 
 HEAVY = re.compile(r"mm$|mv$|conv|attention|_norm|pool|dropout|rnn|lstm|gru|cdist|_bag|linalg|fft")
@@ -77,7 +78,9 @@ class Values:
         allocation = self.allocations.of(tensor)
         for (dtype, *layout), end, wait in self.expected.pop(allocation, ()):
             if allocation and (message := wait()):
-                twin = torch.frombuffer(self.bytes_of(allocation, end), dtype=dtype).as_strided(*layout)
+                twin = torch.frombuffer(self.bytes_of(allocation, end), dtype=dtype).as_strided(
+                    *layout
+                )
                 twin.copy_(torch.tensor(message[0], dtype=dtype, device="cpu").view_as(twin))
                 self.note_write(allocation, twin.nbytes, message[1])
         return allocation
@@ -94,7 +97,9 @@ class Values:
         allocation = self.settled(tensor)
         if tensor.numel() == 0 or allocation is None or not (allocation.values or to_write):
             return torch.zeros(tensor.shape, dtype=tensor.dtype, device="cpu")
-        flat = torch.frombuffer(self.bytes_of(allocation, bytes_spanned(tensor)), dtype=tensor.dtype)
+        flat = torch.frombuffer(
+            self.bytes_of(allocation, bytes_spanned(tensor)), dtype=tensor.dtype
+        )
         return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
 
     @staticmethod
@@ -144,27 +149,29 @@ class Values:
     ) -> list[Any]:
         written = {name for _, name in operation.written}
         given = [each for name, each in more.items() if name not in written]
-        return list(tensors_in([args[operation.name in OVERWRITING :], given]))
+        return tensors_in([args[operation.name in OVERWRITING :], given])
 
     def repeat(
         self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any], outputs: list[Any]
     ) -> None:
         """Gives the outputs their twins, or raises UnknownError."""
-        if not outputs or not all(map(is_small, outputs)) or HEAVY.search(operation.name):
-            raise UnknownError
         inputs = self.inputs_of(operation, args, more)
         is_sure = all(map(self.is_sure, inputs))
-        if operation.name not in WITH_INDICES and not all(is_whole(each.dtype) for each in outputs):
+        floats = [each for each in outputs if not is_whole(each.dtype)]
+        if floats and operation.name not in WITH_INDICES:
+            is_light = all(each.numel() <= MOST_FLOATS for each in floats)
+            if not is_light or not (is_sure or len(floats) < len(outputs)):
+                raise UnknownError
             is_random = torch.Tag.nondeterministic_seeded in operation.overload.tags
-            is_exact = is_sure or any(is_whole(each.dtype) for each in outputs)
-            if is_random or not is_exact or any(each.requires_grad for each in inputs + outputs):
+            if is_random or any(each.requires_grad for each in inputs + outputs):
                 raise UnknownError
         if not all(map(is_small, inputs)):
             raise UnknownError
         for output, twin in zip(outputs, tensors_in(self.on_host(operation, args, more))):
-            if output.shape != twin.shape:
-                raise UnknownError
-            self.store(output, twin, is_sure)
+            if output.shape == twin.shape:
+                self.store(output, twin, is_sure)
+            else:
+                self.forget_all(output)
 
     def read(self, tensor: Any) -> Any:
         """The tensor's values for the host, or None for zeros."""
@@ -183,7 +190,7 @@ class Values:
         # Zeros have one distinct value.
         count = int(operation.name != "nonzero")
         if is_small(args[0]):
-            result = next(tensors_in(self.on_host(operation, args, more)))
+            result = tensors_in(self.on_host(operation, args, more))[0]
             count = result.shape[args[1] if operation.name == "unique_dim" else 0]
         self.counters.next_read = count
 
@@ -205,15 +212,19 @@ class Values:
             return all(map(is_small, args)) and torch.equal(*self.twins(args))
         if has_read and operation.name not in COUNTING and operation.name not in OPEN:
             self.doubt("size")
-        outputs = list(tensors_in(operation.outputs_among(args, more) or result))
         if operation.name in UNINITIALISED:
-            for allocation in self.allocations.inside(outputs):
-                allocation.sure_at = self.era if allocation.is_untouched else allocation.sure_at
+            if (allocation := self.allocations.of(result)) and allocation.is_untouched:
+                allocation.sure_at = self.era
+            return result
+        outputs = tensors_in(operation.outputs_among(args, more) if operation.written else result)
+        if not outputs or not all(map(is_small, outputs)) or HEAVY.search(operation.name):
+            # What it has just allocated has no values yet.
+            self.forget_all(outputs if operation.written or operation.name in OPEN else ())
             return result
         try:
             self.repeat(operation, args, more, outputs)
         except (UnknownError, RuntimeError):
-            self.forget_all([outputs, result])
+            self.forget_all(outputs)
         return result
 
     def forget_all(self, tensors: Any) -> None:

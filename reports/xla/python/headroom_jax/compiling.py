@@ -11,10 +11,10 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
+from headroom_build.ending import refuse
 from jax._src import pjit
 from jax._src.interpreters import pxla
 from jax._src.named_sharding import UNSPECIFIED
-from headroom_build.ending import refuse
 
 from .process import Request, Target
 from .stand_ins import StandIns

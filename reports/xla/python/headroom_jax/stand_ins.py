@@ -13,8 +13,8 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-from jax.experimental import topologies
 from headroom_build.ending import refuse
+from jax.experimental import topologies
 
 from .blanks import blank_array
 from .process import Target

@@ -1,0 +1,91 @@
+"""What it costs to run PyTorch scripts on the stand-in GPU, and to read their traces."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from driving import MODELS, OLDER_TORCH, TEST_MODELS
+from timing import HEADROOM, WORK, Command, at_most, cost_of, side_by_side
+from titan import titan_case
+
+
+def run_of(name: str, script: Path, *arguments: str) -> Command:
+    build = {"command": [sys.executable, str(script), *arguments], "env": {"HF_HUB_OFFLINE": "1"}}
+    steps = {"steps": "all"} if "--steps" in arguments else {}
+    file = WORK / f"{name}.yaml"
+    file.write_text(
+        json.dumps({"compiler": "torch", "target": "gpu-h100-1", "build": build | steps})
+    )
+    return [HEADROOM, "run", file, "--out", WORK / name]
+
+
+def against_mem_tracker() -> list[bool]:
+    script = MODELS / "train_llama.py"
+    few, many = 4, 40
+    short, long = side_by_side(
+        {
+            f"run, {n} steps of the Llama": run_of(f"steps-{n}", script, "--steps", str(n))
+            for n in (few, many)
+        },
+        rounds=1,
+    )
+    # That includes writing and reading the step's part of the trace.
+    step = (long.seconds - short.seconds) / (many - few)
+    peer: Command = [sys.executable, Path(__file__).with_name("mem_tracker.py")]
+    printed = subprocess.check_output(peer, env=os.environ | {"PYTHONPATH": str(MODELS)}, text=True)
+    tracked = float(printed.split()[-1])
+    print(
+        f"  {'a steady step':<46}{step:7.3f} s\n  {'the same under MemTracker':<46}{tracked:7.3f} s"
+    )
+    reports = {n: next((WORK / f"steps-{n}").glob("cases/*/report-*")) for n in (few, many)}
+    small, large = side_by_side(
+        {
+            f"inspect, {n} steps": [HEADROOM, "inspect", report, "--by", "layer"]
+            for n, report in reports.items()
+        }
+    )
+    return [
+        at_most("a step, in thirtieths of MemTracker's", 30 * step / tracked, 1),
+        at_most("the time for ten times the trace", large.seconds / small.seconds, 12),
+        at_most("the memory for ten times the trace", large.mib / small.mib, 12),
+    ]
+
+
+def verdict_on_titan(flavor: str, *more: str) -> Command:
+    file = titan_case(WORK / flavor, flavor, *more)
+    case = json.loads(file.read_text())
+    file.write_text(json.dumps(case | {"expect": {"memory.headroom": 0}}))
+    return [HEADROOM, "run", file, "--out", WORK / flavor / "out"]
+
+
+def against_an_import() -> list[bool]:
+    if not OLDER_TORCH.exists():
+        sys.exit("this needs torchtitan, from scripts/setup --all")
+    imported, small, large = side_by_side(
+        {
+            "import torchtitan.train": [
+                OLDER_TORCH / "bin/python",
+                "-c",
+                "import torchtitan.train",
+            ],
+            "run, 8B on gpu-h100-8": verdict_on_titan("8B"),
+            "run, 70B on gpu-h100-256": verdict_on_titan(
+                "70B", "gpu-h100-256", "--activation_checkpoint.mode full"
+            ),
+        }
+    )
+    lora = cost_of(run_of("lora", TEST_MODELS / "torch_libraries.py", "lora_8b"))
+    print(f"  {'run, LoRA on 8B that is made on the host':<46}{lora}")
+    return [
+        at_most("the 8B verdict, in imports", small.seconds / imported.seconds, 3),
+        at_most("its memory, in MiB", small.mib, 1536),
+        at_most("the 70B verdict, in imports", large.seconds / imported.seconds, 6),
+        at_most("its memory, in MiB", large.mib, 2048),
+        at_most("LoRA's memory, in MiB", lora.mib, 2048),
+    ]
+
+
+def against_peers() -> list[bool]:
+    return against_mem_tracker() + against_an_import()

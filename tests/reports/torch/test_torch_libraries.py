@@ -1,0 +1,62 @@
+"""PyTorch's libraries, unchanged. docs/many-gpus.md has these outcomes as a table."""
+
+import re
+
+import pytest
+from driving import TEST_MODELS
+
+OFFLINE = "env: {HF_HUB_OFFLINE: 1}"
+
+
+def run(headroom, name, target="gpu-h100-1"):
+    command = f"python {TEST_MODELS}/torch_libraries.py {name}"
+    result = headroom.run_torch("", OFFLINE, command=command, target=target)
+    weights, trained = map(int, re.search(r"weights=(\d+) trained=(\d+)", headroom.log).groups())
+    return result, weights, trained
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "doubts"),
+    [
+        ("trainer", "gpu-h100-2", {"workspace", "value"}),
+        ("pretrained", "gpu-a100-1", {"value"}),
+        ("experts", "gpu-h100-1", {"workspace", "value"}),
+        ("timm", "gpu-h100-1", {"workspace"}),
+        ("lightning", "gpu-h100-4", set()),
+        ("cuda_graphs", "gpu-h100-1", set()),
+    ],
+)
+def test_weights_and_adams_state_are_the_librarys_own_counts(headroom, name, target, doubts):
+    result, weights, trained = run(headroom, name, target)
+    metrics = result["metrics"]
+    # The allocator may leave up to 1 MiB with each block.
+    assert metrics["memory.role.parameter"] == pytest.approx(weights, rel=0.02)
+    assert metrics["memory.role.optimizer"] == pytest.approx(2 * trained, rel=0.02)
+    assert {each["kind"] for each in result["doubts"]} == doubts
+    assert [path.name for path in headroom.folder.glob("[!.a]*")] == []
+
+
+def test_lora_on_a_llama_of_eight_billion_that_is_made_on_the_host(headroom):
+    result, weights, trained = run(headroom, "lora_8b")
+    metrics = result["metrics"]
+    assert weights - trained == 4 * 8_030_261_248
+    assert metrics["memory.role.parameter"] == pytest.approx(weights, rel=0.001)
+    assert metrics["memory.role.optimizer"] == 2 * trained
+    assert metrics["build.max_rss"] < weights / 10
+    row = headroom.json("inspect", result["report"], "--step", "peak")["rows"]
+    places = {
+        (each.get("layer"), each.get("library", "").partition(":")[0])
+        for each in row
+        if "torch_libraries.py" in each["source"]
+    }
+    assert (
+        "base_model.model.model.layers.31",
+        "transformers/models/llama/modeling_llama.py",
+    ) in places
+
+
+def test_generation_fills_its_cache(headroom):
+    result, _, _ = run(headroom, "generate")
+    assert "length=166" in headroom.log
+    # Keys and values, of four layers, 64 rows and two heads of 64 numbers, for one more token.
+    assert result["metrics"]["memory.growth"] == pytest.approx(2 * 4 * 64 * 2 * 64 * 4, rel=0.1)

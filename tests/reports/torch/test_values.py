@@ -1,0 +1,96 @@
+"""What a script reads from a GPU that computes nothing."""
+
+import json
+import re
+
+EXPRESSIONS = [
+    "(ones(2, 4096, dtype=long) == 1).all()",
+    "arange(10).flip(0)[2:7:2] * 3 % 4",
+    "tensor([[1, 1, 0], [1, 0, 0]]).cumsum(-1).sum(-1).max()",
+    "tensor([0, 5, 0, 7]).nonzero()",
+    "arange(20)[arange(20) % 3 == 0]",
+    "tensor([3, 1, 3, 2, 1]).unique(return_counts=True)[1]",
+    "arange(3).repeat_interleave(tensor([2, 0, 3]))",
+    "bincount(tensor([4, 1, 1]))",
+    "zeros(5, dtype=long).index_put_((tensor([1, 1, 3]),), tensor(2), accumulate=True)",
+    "cat([empty(2, dtype=long).fill_(4), 2 ** arange(3)])",
+    "where(arange(4) > 1, 7, -1).to(int8) + 1",
+    "(ones(2, 8).triu().sum(-1) * 0.5).long()",
+    "isin(arange(50), arange(0, 200, 2)).sum()",
+    "tensor(equal(arange(3), arange(3)))",
+    "arange(1 << 20).sum()",
+    "randperm(50).sort().values",
+]
+
+
+def test_small_integer_work_gives_what_the_cpu_does(headroom):
+    script = f"""
+    import json
+    for device in ("cpu", "cuda"):
+        with torch.device(device):
+            print(json.dumps([eval(each, vars(torch)).tolist() for each in {EXPRESSIONS}]))
+    """
+    result = headroom.run_torch(script)
+    on_cpu, on_gpu = map(json.loads, headroom.log.splitlines())
+    assert dict(zip(EXPRESSIONS, on_gpu, strict=True)) == dict(
+        zip(EXPRESSIONS, on_cpu, strict=True)
+    )
+    assert result["doubts"] == []
+
+
+UNKNOWN = """
+stale = torch.full((1000,), 7, device="cuda")
+del stale
+scores = torch.randn(50, 40, device="cuda")
+assert scores.abs().sum().item() == 0 and not scores.cpu().any()
+print(scores.sum(), scores, float(scores.mean()))
+hits = (scores.argmax(1) == 3).sum().item()
+if scores.sum() > 1: pass
+chosen = scores[scores > 0]
+assert torch.arange(2 << 20, device="cuda").sum().item() == 0
+torch.nn.Conv2d(3, 3, 3).cuda()(torch.ones(1, 3, 8, 8, device="cuda"))
+torch.save({"scores": scores}, "scores.pt")
+"""
+
+
+def test_the_rest_reads_as_zeros_and_an_integer_of_it_is_a_doubt(headroom):
+    doubts = headroom.run_torch(UNKNOWN)["doubts"]
+    assert [(each["kind"], each["source"]) for each in doubts] == [
+        *(("value", f"a.py:{line}") for line in (8, 9, 10, 11)),
+        ("workspace", "a.py:12"),
+    ]
+    sentence = "doubt: a truth value that the script reads was not computed   a.py:9"
+    assert sentence in headroom.out
+    for name in ("summary.md", "junit.xml", "report.html"):
+        assert sentence in (headroom.folder / ".headroom" / name).read_text()
+    assert sentence in headroom("report")
+
+
+def test_a_kernel_that_is_not_pytorchs_may_have_written_to_anything(headroom):
+    script = """
+    import triton, triton.language as tl
+    @triton.jit
+    def count(total):
+        tl.atomic_add(total, 1)
+    total = torch.zeros(1, dtype=torch.int32, device="cuda")
+    total.item()
+    count[(8,)](total)
+    total.item()
+    """
+    result = headroom.run_torch(script)
+    assert [each["source"] for each in result["doubts"]] == ["a.py:10"]
+    assert result["metrics"]["graph.kernels"] == 1
+
+
+def test_large_weights_on_the_host_cost_nothing_and_data_there_is_real(headroom):
+    script = """
+    model = torch.nn.Sequential(*[torch.nn.Linear(16384, 16384) for _ in range(8)])
+    torch.nn.init.trunc_normal_(model[0].weight, std=0.02)
+    import copy
+    copy.deepcopy(model).to(torch.bfloat16).cuda()(torch.ones(16384, dtype=torch.bfloat16).cuda())
+    print("spread", round(torch.empty(1 << 20).normal_().mul_(2).std().item()))
+    """
+    metrics = headroom.run_torch(script)["metrics"]
+    assert metrics["memory.role.parameter"] == 8 * 2 * 16384 * 16385
+    assert metrics["build.max_rss"] < metrics["memory.role.parameter"] / 2
+    assert re.search("spread 2$", headroom.log)
