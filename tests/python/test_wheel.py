@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
-from driving import ROOT, has_libtpu, needs
+from driving import ROOT, TEST_MODELS, has_libtpu, needs
 
 SCRIPT = """import jax, jax.numpy as jnp
 @jax.jit
@@ -42,7 +43,8 @@ def test_pip_install_add_and_pytest(headroom):
     )
     [wheel] = headroom.folder.glob("headroom_ci-*-py3-none-*.whl")
     extra, target = ("tpu", "tpu-v5e-1") if has_libtpu() else ("gpu", "gpu-l4-1")
-    run("pip", "install", f"{wheel}[{extra},pytest]", "--constraint", ROOT / "requirements.txt")
+    uv = [Path(sys.executable).with_name("uv"), "pip", "install", "--python", venv / "bin/python"]
+    run(*uv, f"{wheel}[{extra},torch,pytest]", "--constraint", ROOT / "requirements.txt")
 
     found = re.findall(r"(\S+) => (\S+)", run("ldd", venv / "bin/headroom"))
     assert {name for name, path in found if not path.startswith(str(venv))} <= {
@@ -67,3 +69,9 @@ def test_pip_install_add_and_pytest(headroom):
     assert "0 tests failed out of 1" in run("ctest", "--test-dir", "../cmake-build")
     script.write_text(SCRIPT.replace("1024", "4096"))
     assert "memory.allocated" in run("pytest", status=1)
+
+    command = ["torchrun", "--nproc-per-node=8", TEST_MODELS / "parallel.py", "fsdp2"]
+    said = run(
+        "headroom", "add", "b.yaml", "--compiler=torch", "--target=gpu-h100-16", "--", *command
+    )
+    assert "rank 0 of 16 was run" in said

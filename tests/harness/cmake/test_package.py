@@ -22,13 +22,22 @@ build: {{command: python {MODELS}/bert.py --last 0, env: {{JAX_PLATFORMS: cpu}}}
 expect: {{memory.allocated: 20 MiB}}
 """,
     )
+    headroom.write(
+        "project/suite/torch.yaml",
+        """
+compiler: torch
+target: gpu-l4-1
+build: {command: [python, -c, 'import torch; torch.empty(1 << 28, device=0)']}
+expect: {memory.allocated: {equals: 1 GiB}}
+""",
+    )
 
     def build_and_test(getting_headroom, *options):
         lines = f"cmake_minimum_required(VERSION 3.22)\nproject(Models NONE)\n{getting_headroom}\nheadroom_add_tests(suite)\n"
         source = headroom.write("project/CMakeLists.txt", lines).parent
         run("cmake", "-S", source, "-B", source / "build", "-GNinja", *options)
         run("cmake", "--build", source / "build", "-j2")
-        assert "0 tests failed out of 1" in run("ctest", "--test-dir", source / "build")
+        assert "0 tests failed out of 2" in run("ctest", "--test-dir", source / "build")
         return source / "build"
 
     return build_and_test

@@ -56,7 +56,7 @@ def test_roles_shapes_layers_and_lines_and_no_effect_on_the_figures(headroom):
 
     rows = headroom.json("inspect", result["report"], "--by", "variable")["rows"]
     found = {
-        (row["name"], row["shape"], row["category"], row.get("layer"), row["source"])
+        (row["name"], row.get("shape"), row["category"], row.get("layer"), row["source"])
         for row in rows
     }
     assert (
@@ -177,7 +177,7 @@ def test_compiled_code_gives_the_same_figures_with_cold_and_warm_caches(headroom
     )
     rows = headroom.json("inspect", warm["report"], "--by", "variable")["rows"]
     assert ("blocks.*/mm", "f32[8192,4096]", "blocks.1", "a.py:11") in {
-        (row["name"], row["shape"], row.get("layer"), row["source"]) for row in rows
+        (row["name"], row.get("shape"), row.get("layer"), row["source"]) for row in rows
     }
 
 

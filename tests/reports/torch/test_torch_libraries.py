@@ -41,7 +41,8 @@ def test_lora_on_a_llama_of_eight_billion_that_is_made_on_the_host(headroom):
     metrics = result["metrics"]
     assert weights - trained == 4 * 8_030_261_248
     assert metrics["memory.role.parameter"] == pytest.approx(weights, rel=0.001)
-    assert metrics["memory.role.optimizer"] == 2 * trained
+    # Each of two matrices, for seven products in 32 layers, also has a block for its count of steps.
+    assert metrics["memory.role.optimizer"] == 2 * trained + 2 * 7 * 32 * 512
     assert metrics["build.max_rss"] < weights / 10
     row = headroom.json("inspect", result["report"], "--step", "peak")["rows"]
     places = {

@@ -23,7 +23,10 @@ class Moment(NamedTuple):
 
 
 class Allocation:
-    __slots__ = ["address", "born", "died", "dtype", "is_untouched", "name", "operation", "owner", "place", "role", "shape", "size", "sure_at", "values"]
+    __slots__ = (
+        *("address", "place", "operation", "born", "died", "shape", "dtype", "size"),
+        *("role", "name", "owner", "values", "sure_at", "is_untouched"),
+    )
 
     def __init__(self, address: int, place: Place, operation: str, born: Moment) -> None:
         self.address, self.place, self.operation = address, place, operation

@@ -11,7 +11,10 @@ from .allocations import type_name
 from .values import MOST_ELEMENTS, UnknownError, Values
 
 # By NCCL's numbers.
-TYPES = "int8 uint8 int32 uint32 int64 uint64 float16 float32 float64 bfloat16 float8_e4m3fn float8_e5m2"
+TYPES = (
+    *("int8", "uint8", "int32", "uint32", "int64", "uint64"),
+    *("float16", "float32", "float64", "bfloat16", "float8_e4m3fn", "float8_e5m2"),
+)
 SUM, PRODUCT = 0, 1
 
 
@@ -29,7 +32,7 @@ class Collective(NamedTuple):
 
     @property
     def dtype(self) -> Any:
-        return getattr(torch, TYPES.split()[self.type])
+        return getattr(torch, TYPES[self.type])
 
     @property
     def elements(self) -> int:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import linecache
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -166,7 +166,8 @@ class Compiled:
             recorder.progress.on_call(id(graph))
         given = recorder.allocations.inside(inputs)
         owners = [each.owner.split(".") for each in given if each.role == "parameter"]
-        place = place._replace(scope=".".join(os.path.commonprefix(owners)) or place.scope)
+        shared = itertools.takewhile(lambda names: len(set(names)) == 1, zip(*owners, strict=False))
+        place = place._replace(scope=".".join(names[0] for names in shared) or place.scope)
         recorder.places.remember(place)
         return place
 

@@ -15,11 +15,14 @@ from .allocations import tensors_in
 from .hooks import wrap
 from .operations import Operation, wrap_kernels
 
-# From this size, an allocation has pages of its own, which cost nothing until they are written.
-LEAST_BYTES = 256 << 10
+# Floating-point tensors of this size are unknown on the device too, whatever was copied to them.
+LEAST_BYTES = 1 << 20
 
 # Initialisers, conversions, and the steps of an optimiser whose state is offloaded.
-IN_PLACE = ["uniform_", "normal_", "erfinv_", "clamp_", "zero_", "fill_.Scalar", "copy_", "add_.Tensor", "mul_.Tensor", "div_.Tensor", "lerp_.Scalar", "addcmul_", "addcdiv_"]
+IN_PLACE = [
+    *("uniform_", "normal_", "erfinv_", "clamp_", "zero_", "copy_"),
+    *("add_.Tensor", "mul_.Tensor", "div_.Tensor", "lerp_.Scalar", "addcmul_", "addcdiv_"),
+]
 WITH_NEW_RESULT = ["sqrt", "div.Tensor"]
 FUSED_STEPS = [
     f"_fused_{name}_{kind}" for name in ("adam", "adamw", "sgd") for kind in ("", ".tensor_lr")

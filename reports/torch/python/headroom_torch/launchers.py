@@ -58,9 +58,8 @@ def replace_torchrun(api: Any, target: Target) -> None:
         require_processes(target, "the command", config.nproc_per_node)
         is_stated = config.max_nodes > 1 or any(w.startswith(FLAGS_FOR_HOSTS) for w in sys.argv)
         if is_stated and not config.min_nodes <= target.hosts <= config.max_nodes:
-            refuse(
-                f"the command asks for {config.max_nodes} host(s), and {target.name} has {target.hosts}"
-            )
+            asked = f"the command asks for {config.max_nodes} host(s)"
+            refuse(f"{asked}, and {target.name} has {target.hosts}")
         variables = rank_variables(target, wanted_rank())
         os.environ.update(variables, TORCHELASTIC_RUN_ID="headroom", TORCHELASTIC_RESTART_COUNT="0")
         os.environ.update(MASTER_ADDR="127.0.0.1", MASTER_PORT="29500")

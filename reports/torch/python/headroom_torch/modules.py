@@ -40,7 +40,7 @@ class Modules:
                 yield module, path
 
     def search(self) -> bool:
-        """A module does not know its parent, and hooks miss copies. The collector knows them all."""
+        """A module does not know its parent, and hooks miss copies. So this asks the collector."""
         self.searches += 1
         if self.searches > MOST_SEARCHES:
             return False

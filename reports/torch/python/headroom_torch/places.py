@@ -101,7 +101,7 @@ class Places:
         return kind
 
     def note_call(self, frame: FrameType) -> None:
-        """A frame cannot be kept, since it holds tensors. So one that was seen has a flag cleared."""
+        """A frame holds tensors and cannot be kept, so one that was seen has a flag cleared."""
         outermost = frame
         each: FrameType | None = frame
         while each is not None:

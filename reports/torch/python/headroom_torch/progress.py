@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -48,7 +49,7 @@ class Steps(Loop):
 
     def volumes(self) -> list[int]:
         """The bytes that each step after the first asked for."""
-        return [b.ever_requested - a.ever_requested for a, b in zip(self.marks, self.marks[1:])]
+        return [b.ever_requested - a.ever_requested for a, b in pairwise(self.marks)]
 
     def growth(self) -> int | None:
         if len(self.marks) < 3:
@@ -136,7 +137,7 @@ class Progress:
     def steady_step(self) -> list[Activity]:
         """The last of the steps that do the most usual amount. With under two, the whole run."""
         ends = [mark.activities for mark in self.measured().marks]
-        spans = list(zip(ends, ends[1:])) or [(0, len(self.activities))]
+        spans = list(pairwise(ends)) or [(0, len(self.activities))]
         usual = Counter(end - start for start, end in reversed(spans)).most_common(1)[0][0]
         start, end = next(each for each in reversed(spans) if each[1] - each[0] == usual)
         return self.activities[start:end]

@@ -26,7 +26,7 @@ from .request import Request
 from .roles import Roles
 from .values import OPEN, UNINITIALISED, Values
 
-# Printing a tensor asks whether its numbers are finite, and an initialiser whether they are in range.
+# Printing a tensor asks whether it is finite, and an initialiser whether it is in range.
 HARMLESS_READERS = ("torch/_tensor_str.py", "torch/nn/init.py")
 NOT_COMPUTED = {
     "integer": "an integer that the script reads was not computed",

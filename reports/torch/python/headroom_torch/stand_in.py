@@ -12,11 +12,14 @@ from headroom_build.ending import refuse
 Observer = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.POINTER(ctypes.c_int64))
 
 
+COUNTERS = (
+    *("launches", "reads", "next_read", "is_retry"),
+    *("most_overdrawn", "outside", "split_ranks", "is_work_pending"),
+)
+
+
 class Counters(ctypes.Structure):
-    _fields_ = tuple(
-        (name, ctypes.c_int64)
-        for name in ["launches", "reads", "next_read", "is_retry", "most_overdrawn", "outside", "split_ranks", "is_work_pending"]
-    )
+    _fields_ = tuple((name, ctypes.c_int64) for name in COUNTERS)
 
 
 # The stand-in keeps only the address of its observer.

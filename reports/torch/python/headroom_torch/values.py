@@ -49,7 +49,9 @@ def is_small(tensor: Any) -> bool:
 
 
 def bytes_spanned(tensor: Any) -> int:
-    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
+    last = sum(
+        (size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True)
+    )
     return int((tensor.storage_offset() + last + 1) * tensor.itemsize)
 
 
@@ -127,10 +129,11 @@ class Values:
         is_sure = is_sure and (size >= allocation.size or allocation.sure_at == self.era)
         allocation.sure_at, allocation.is_untouched = self.era if is_sure else -1, False
 
-    def store(self, tensor: Any, values: Any, is_sure: bool) -> None:
+    def store(self, tensor: Any, values: Any, is_sure: bool, is_new: bool) -> None:
+        """A new tensor may be smaller than its allocation, and nothing reads the rest."""
         if allocation := self.allocations.of(tensor):
             self.twin(tensor, to_write=True).copy_(values)
-            self.note_write(allocation, tensor.nbytes, is_sure)
+            self.note_write(allocation, allocation.size if is_new else tensor.nbytes, is_sure)
 
     def on_host(self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any]) -> Any:
         """What it writes to, and then its other results."""
@@ -167,9 +170,11 @@ class Values:
                 raise UnknownError
         if not all(map(is_small, inputs)):
             raise UnknownError
-        for output, twin in zip(outputs, tensors_in(self.on_host(operation, args, more))):
+        for output, twin in zip(
+            outputs, tensors_in(self.on_host(operation, args, more)), strict=False
+        ):
             if output.shape == twin.shape:
-                self.store(output, twin, is_sure)
+                self.store(output, twin, is_sure, is_new=not operation.written)
             else:
                 self.forget_all(output)
 
