@@ -50,7 +50,8 @@ def main() -> None:
         tokens = torch.randint(WORDS, (arguments.batch, arguments.length)).cuda()
         loss = train_step(model, optimizer, tokens)
         print(f"step {step}: loss {loss.item():.3f}")
-    torch.save(model.state_dict(), "llama.pt")
+        if step % 1000 == 999:
+            torch.save(model.state_dict(), "llama.pt")
 
 
 if __name__ == "__main__":

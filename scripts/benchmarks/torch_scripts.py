@@ -63,7 +63,7 @@ def verdict_on_titan(flavor: str, *more: str) -> Command:
 def against_an_import() -> list[bool]:
     if not OLDER_TORCH.exists():
         sys.exit("this needs torchtitan, from scripts/setup --all")
-    imported, small, large = side_by_side(
+    imported, small = side_by_side(
         {
             "import torchtitan.train": [
                 OLDER_TORCH / "bin/python",
@@ -71,11 +71,10 @@ def against_an_import() -> list[bool]:
                 "import torchtitan.train",
             ],
             "run, 8B on gpu-h100-8": verdict_on_titan("8B"),
-            "run, 70B on gpu-h100-256": verdict_on_titan(
-                "70B", "gpu-h100-256", "--activation_checkpoint.mode full"
-            ),
         }
     )
+    large = cost_of(verdict_on_titan("70B", "gpu-h100-256", "--activation_checkpoint.mode full"))
+    print(f"  {'run, 70B on gpu-h100-256':<46}{large}")
     lora = cost_of(run_of("lora", TEST_MODELS / "torch_libraries.py", "lora_8b"))
     print(f"  {'run, LoRA on 8B that is made on the host':<46}{lora}")
     return [

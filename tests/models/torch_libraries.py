@@ -114,6 +114,37 @@ def lightning():
     lightning.Trainer(max_epochs=100, devices=-1).fit(counted(Model()), batches)
 
 
+def zero(stage):
+    import deepspeed
+
+    model = counted(
+        torch.nn.Sequential(*[torch.nn.Linear(4096, 4096, bias=False) for _ in range(4)])
+    )
+    settings = {
+        "train_micro_batch_size_per_gpu": 8,
+        "bf16": {"enabled": True},
+        "zero_optimization": {"stage": int(stage)},
+    }
+    optimizer = torch.optim.AdamW(model.parameters())
+    engine, *_ = deepspeed.initialize(model=model, optimizer=optimizer, config=settings)
+    while True:
+        engine.backward(engine(torch.randn(8, 4096).bfloat16().cuda()).float().mean())
+        engine.step()
+
+
+def quantised(optimizer):
+    import bitsandbytes
+
+    frozen = bitsandbytes.nn.Linear4bit(4096, 4096, bias=False, quant_type="nf4")
+    trained = counted(torch.nn.Linear(4096, 4096, bias=False))
+    model = torch.nn.Sequential(frozen, trained).cuda()
+    optimizer = getattr(bitsandbytes.optim, optimizer)(trained.parameters())
+    while True:
+        model(torch.randn(8, 4096, device="cuda")).mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+
 def cuda_graphs():
     model = counted(torch.nn.Sequential(*[torch.nn.Linear(4096, 4096) for _ in range(2)])).cuda()
     optimizer = torch.optim.Adam(model.parameters())
@@ -125,4 +156,4 @@ def cuda_graphs():
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    globals()[sys.argv[1]](*sys.argv[2:])

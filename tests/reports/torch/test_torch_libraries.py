@@ -3,14 +3,14 @@
 import re
 
 import pytest
-from driving import TEST_MODELS
+from driving import TEST_MODELS, older_torch
 
 OFFLINE = "env: {HF_HUB_OFFLINE: 1}"
 
 
-def run(headroom, name, target="gpu-h100-1"):
-    command = f"python {TEST_MODELS}/torch_libraries.py {name}"
-    result = headroom.run_torch("", OFFLINE, command=command, target=target)
+def run(headroom, name, target="gpu-h100-1", python="python", status=0):
+    command = f"{python} {TEST_MODELS}/torch_libraries.py {name}"
+    result = headroom.run_torch("", OFFLINE, command=command, target=target, status=status)
     weights, trained = map(int, re.search(r"weights=(\d+) trained=(\d+)", headroom.log).groups())
     return result, weights, trained
 
@@ -61,3 +61,18 @@ def test_generation_fills_its_cache(headroom):
     assert "length=166" in headroom.log
     # Keys and values, of four layers, 64 rows and two heads of 64 numbers, for one more token.
     assert result["metrics"]["memory.growth"] == pytest.approx(2 * 4 * 64 * 2 * 64 * 4, rel=0.1)
+
+
+@pytest.mark.parametrize("stage", [2, 3])
+def test_zero_gives_each_rank_an_eighth_of_adams_state(headroom, stage):
+    result, _, trained = run(headroom, f"zero {stage}", "gpu-h100-8", older_torch())
+    assert result["metrics"]["memory.role.optimizer"] == 2 * trained / 8
+    assert {each["kind"] for each in result["doubts"]} == {"value"}
+
+
+def test_four_bit_weights_and_eight_bit_state_but_no_paging(headroom):
+    result, weights, trained = run(headroom, "quantised AdamW8bit", python=older_torch())
+    assert result["metrics"]["memory.role.parameter"] == weights + weights / 8
+    assert result["metrics"]["memory.role.optimizer"] == pytest.approx(2 * trained / 4, rel=0.02)
+    run(headroom, "quantised PagedAdamW8bit", python=older_torch(), status=3)
+    assert "the stand-in GPU does not have cudaMallocManaged" in headroom.out

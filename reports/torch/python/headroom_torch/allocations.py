@@ -16,15 +16,14 @@ TYPE_NAMES = {"float": "f", "bfloat": "bf", "int": "s", "uint": "u", "complex": 
 class Moment(NamedTuple):
     """How many of each there have been so far."""
 
-    forwards: int
-    backwards: int
-    steps: int
-    allocations: int
+    forwards: int = 0
+    backwards: int = 0
+    steps: int = 0
 
 
 class Allocation:
     __slots__ = (
-        *("address", "place", "operation", "born", "died", "shape", "dtype", "size"),
+        *("address", "place", "operation", "born", "died", "outlived", "shape", "dtype", "size"),
         *("role", "name", "owner", "values", "sure_at", "is_untouched"),
     )
 
@@ -32,6 +31,7 @@ class Allocation:
         self.address, self.place, self.operation = address, place, operation
         self.born = born
         self.died: Moment | None = None
+        self.outlived = 0  # The number of allocations so far, when it was freed.
         # A library's workspace is no tensor, and has none of these three.
         self.shape: tuple[int, ...] | None = None
         self.dtype: torch.dtype | None = None

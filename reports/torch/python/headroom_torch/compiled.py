@@ -39,7 +39,7 @@ def line_in(trace: str) -> Line:
 def origin_of(buffer: Any) -> Origin:
     nodes = [buffer.get_origin_node(), *sorted(buffer.origins)[::-1]]
     metas = [node.meta for node in nodes if node is not None]
-    meta = next((each for each in metas if each.get("stack_trace")), metas[0] if metas else {})
+    meta: Any = next((each for each in metas if each.get("stack_trace")), metas[0] if metas else {})
     stack = meta.get("nn_module_stack") or meta.get("fwd_nn_module_stack") or {"": ("",)}
     # Such as L['self'].layers[3].mlp, or L['self']._modules['layers'].3.
     names = re.findall(r"\w+", list(stack.values())[-1][0])[2:]
@@ -168,6 +168,7 @@ class Compiled:
         owners = [each.owner.split(".") for each in given if each.role == "parameter"]
         shared = itertools.takewhile(lambda names: len(set(names)) == 1, zip(*owners, strict=False))
         place = place._replace(scope=".".join(names[0] for names in shared) or place.scope)
+        place = recorder.places.known.setdefault(place, place)
         recorder.places.remember(place)
         return place
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch.distributed as dist
 from headroom_build import ending
+from torch._C._distributed_c10d import Store
 from torch.distributed import distributed_c10d as c10d
 
 from . import launchers
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 NCCL_ID_BYTES = 128
 
 
-class LoneStore(dist.Store):
+class LoneStore(Store):
     """A rank waits for others to store NCCL's ids, and they are not there. So this has every key.
 
     It takes the place of a TCPStore too, whatever address that is given.
@@ -78,7 +79,7 @@ def replace(name: str, around: Callable[[Callable[[], Any], dict[str, Any]], Any
 def global_rank(given: dict[str, Any], name: str) -> int:
     """Of the argument `src` or `dst`, which may also be given as a rank within the group."""
     if (in_group := given.get(f"group_{name}")) is not None:
-        return int(dist.get_global_rank(given["group"] or dist.group.WORLD, in_group))
+        return int(dist.get_global_rank(given["group"] or c10d._get_default_group(), in_group))
     return int(given[name] or 0)
 
 

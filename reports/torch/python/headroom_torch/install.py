@@ -54,4 +54,4 @@ def install(request: Request) -> None:
         seed_everything()
         recorder.kernels.append(host.skip_large_weights())
         groups.install(recorder, request.target)
-    torch.cuda._lazy_call(fatal_on_error(recorder.start))  # type: ignore[no-untyped-call]
+    torch.cuda._lazy_call(fatal_on_error(recorder.start))

@@ -111,7 +111,7 @@ def cuda_operations() -> list[str]:
 
 def wrap_kernels(device: str, names: list[str], around: Around) -> Any:
     """They stay wrapped for as long as the result is kept."""
-    library = torch._C._dispatch_library("IMPL", "aten", "")
+    library: Any = torch._C._dispatch_library("IMPL", "aten", "")
     key = getattr(torch._C.DispatchKey, device)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

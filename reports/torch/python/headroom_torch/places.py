@@ -132,20 +132,22 @@ class Places:
             kind = kinds.get(id(frame.f_code))
             if kind is None:
                 kind = self.kind_of(frame.f_code)
-            if kind == PASSING:
+            if kind == PASSING or (scope and kind >= MODULE_CALL):
                 pass
             elif kind >= MODULE_CALL:
-                scope = scope or (self.path_of_call(frame) if kind == MODULE_CALL else OPTIMIZER)
+                scope = self.path_of_call(frame) if kind == MODULE_CALL else OPTIMIZER
             elif user is not None:
                 if scope:
                     break
             elif kind == USER:
                 user = frame.f_code.co_filename, frame.f_lineno
+                if scope:
+                    break
             elif kind == LIBRARY:
                 library = library or (frame.f_code.co_filename, frame.f_lineno)
-            else:
+            elif not scope:
                 in_torch = in_torch or (frame.f_code.co_filename, frame.f_lineno)
-                if not purpose and not scope:
+                if not purpose:
                     purpose = self.purposes[id(frame.f_code)]
             frame = frame.f_back
         return user, library or in_torch, scope, purpose

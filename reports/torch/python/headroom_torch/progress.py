@@ -72,17 +72,19 @@ class Progress:
         self.activities: list[Activity] = []
         self.training = Steps(asked or USUAL_STEPS, "step")
         self.has_optimizer = False
-        self.forwards = self.backwards = 0
+        self.now = Moment()
         self.loose_operations = 0
         self.restart_calls()
 
     def restart_calls(self) -> None:
-        usual = CALLS_BESIDE_AN_OPTIMIZER if self.has_optimizer or self.backwards else USUAL_CALLS
+        usual = (
+            CALLS_BESIDE_AN_OPTIMIZER if self.has_optimizer or self.now.backwards else USUAL_CALLS
+        )
         self.calls = Steps(max(self.asked or 0, usual), "call of its model")
         self.loose = Steps(max(self.asked or 0, usual), "thousand operations")
 
-    def now(self) -> Moment:
-        return Moment(self.forwards, self.backwards, self.training.steps, len(self.allocations.all))
+    def on_backward(self) -> None:
+        self.now = self.now._replace(backwards=self.now.backwards + 1)
 
     def add(self, steps: Steps, actor: Hashable) -> None:
         if not steps.is_new_step(actor):
@@ -100,6 +102,7 @@ class Progress:
         steps.marks.append(mark)
         # Steady growth is a leak in training, and is measured. Elsewhere it is a cache that fills.
         steps.add_step([self.variety(), volume, 0 if steps is self.training else mark.requested])
+        self.now = self.now._replace(steps=self.training.steps)
         if steps.is_over:
             self.end(steps)
 
@@ -108,7 +111,7 @@ class Progress:
         self.add(self.training, optimizer)
 
     def on_call(self, model: Hashable) -> None:
-        self.forwards += 1
+        self.now = self.now._replace(forwards=self.now.forwards + 1)
         self.loose = Steps(self.loose.least, self.loose.unit)
         self.add(self.calls, model)
 
@@ -118,7 +121,7 @@ class Progress:
             self.add(self.loose, None)
 
     def measured(self) -> Steps:
-        return self.training if self.training.marks or self.backwards else self.calls
+        return self.training if self.training.marks or self.now.backwards else self.calls
 
     def doubts_on_ending(self, steps: Steps) -> dict[str, str]:
         """By kind: why the steps that were not run may need more than these did."""
@@ -126,7 +129,7 @@ class Progress:
         later = steps.volumes()[steps.steps // 2 :]
         if not steps.is_settled:
             doubts["ending"] = f"its steps still brought something new after {MOST_STEPS}"
-        elif steps is not self.training and (self.has_optimizer or self.backwards):
+        elif steps is not self.training and (self.has_optimizer or self.now.backwards):
             doubts["ending"] = "it was ended in a loop that does not train, and may train after it"
         elif len(set(later)) > 2 and max(later) > 1.01 * min(later):
             doubts["shapes"] = "its steps differ in size, so a later one may be larger than these"
@@ -148,4 +151,4 @@ class Progress:
             return []
         first, end, last = (mark.allocations for mark in self.measured().marks[-3:])
         made = self.allocations.all[first:end]
-        return [each for each in made if each.died is None or each.died.allocations > last]
+        return [each for each in made if each.died is None or each.outlived > last]

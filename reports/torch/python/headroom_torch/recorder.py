@@ -17,14 +17,14 @@ from .allocations import Allocation, Allocations, tensors_in
 from .collectives import Collective
 from .communication import Communication
 from .compiled import Compiled
-from .hooks import fatal_on_error
+from .hooks import fatal_on_error, hide_from_dynamo
 from .modules import Modules
 from .operations import Operation, cuda_operations, wrap_kernels
 from .places import Place, Places
 from .progress import Activity, Progress, Steps
 from .request import Request
 from .roles import Roles
-from .values import OPEN, UNINITIALISED, Values
+from .values import COUNTING, OPEN, UNINITIALISED, Values
 
 # Printing a tensor asks whether it is finite, and an initialiser whether it is in range.
 HARMLESS_READERS = ("torch/_tensor_str.py", "torch/nn/init.py")
@@ -64,7 +64,9 @@ class Recorder:
         if request.target is not None:
             self.counters = stand_in.observe(fatal_on_error(self.on_event))
             self.values = Values(self.allocations, self.counters, self.doubt_value)
-        self.kinds_of_work: set[tuple[Place, str]] = set()
+        self.safely_here = fatal_on_error(self.here)
+        # Each operation at each place, by the place's id. It is kept here, so no other gets that.
+        self.kinds_of_work: dict[tuple[int, str], Activity] = {}
         self.last_line = Line()  # Where the script was ended.
         self.launches_seen = 0
         self.busy = 0  # Operations and graphs that are running, in all threads.
@@ -82,8 +84,8 @@ class Recorder:
         self.is_started = True
         snapshot.start_recording(self)
         self.kernels.append(wrap_kernels("CUDA", cuda_operations(), self.around_kernel))
-        gpu_trace.register_callback_for_memory_allocation(fatal_on_error(self.on_allocation))
-        gpu_trace.register_callback_for_memory_deallocation(fatal_on_error(self.on_free))
+        gpu_trace.register_callback_for_memory_allocation(self.on_allocation)
+        gpu_trace.register_callback_for_memory_deallocation(self.on_free)
         on_sync = fatal_on_error(self.on_sync)
         gpu_trace.register_callback_for_device_synchronization(on_sync)
         gpu_trace.register_callback_for_stream_synchronization(on_sync)
@@ -109,40 +111,52 @@ class Recorder:
 
     def on_call(self, model: int) -> None:
         # Weights that are replaced between calls are found soon enough, and at little cost.
-        if (count := self.progress.calls.steps) & (count - 1) == 0 and not self.progress.backwards:
+        if (count := self.progress.calls.steps) & (
+            count - 1
+        ) == 0 and not self.progress.now.backwards:
             self.roles.take_census()
         self.progress.on_call(model)
 
+    @hide_from_dynamo
     def on_allocation(self, address: int) -> None:
-        operation = self.thread.operation
-        name = operation.name if operation else "storage"
-        place = self.here()
-        allocation = Allocation(address, place, name, self.progress.now())
+        thread = self.thread
+        if operation := thread.operation:
+            name, place = operation.name, thread.place
+        else:
+            name, place = "storage", self.safely_here()
+        allocation = Allocation(address, place, name, self.progress.now)
         allocation.is_untouched = name in UNINITIALISED
         self.allocations.all.append(allocation)
         self.allocations.live[address] = allocation
         self.counters.is_retry = 0
 
+    @hide_from_dynamo
     def on_free(self, address: int) -> None:
         if allocation := self.allocations.live.pop(address, None):
-            allocation.died, allocation.values = self.progress.now(), None
+            allocation.died, allocation.values = self.progress.now, None
+            allocation.outlived = len(self.allocations.all)
 
     def on_sync(self, *handle: int) -> None:
         operation = self.thread.operation
         name = operation.name.replace("_local_scalar_dense", "item") if operation else "synchronize"
         self.progress.activities.append(Activity("syncs", name, self.here()))
 
-    def count_launches(self, name: str, place: Place) -> None:
-        count = self.counters.launches - self.launches_seen
-        self.launches_seen += count
-        self.progress.activities.extend([Activity("kernels", name, place)] * count)
+    def work_at(self, name: str, place: Place) -> Activity:
+        if (work := self.kinds_of_work.get((id(place), name))) is None:
+            work = self.kinds_of_work[id(place), name] = Activity("kernels", name, place)
+        return work
+
+    def count_launches(self, work: Activity) -> None:
+        if count := self.counters.launches - self.launches_seen:
+            self.launches_seen += count
+            self.progress.activities += [work] * count
 
     def become_busy(self, place: Place) -> None:
         if self.counters.launches != self.launches_seen:
             # An extension, Triton or a CUDA graph has launched these by itself.
             if self.values and not self.busy:
                 self.values.era += 1
-            self.count_launches("kernel", self.thread.graph or place)
+            self.count_launches(self.work_at("kernel", self.thread.graph or place))
         self.busy += 1
 
     def note_writes(self, written: Any, name: str) -> None:
@@ -164,8 +178,8 @@ class Recorder:
     ) -> Any:
         """With its values, where the GPU computes none."""
         thread, values = self.thread, self.values
-        if values is not None:
-            values.before(operation, args, more)
+        if values is not None and operation.name in COUNTING:
+            values.announce_count(operation, args, more)
         reads = self.counters.reads
         thread.is_open = operation.name in OPEN
         result = run(*args, **more)
@@ -198,7 +212,7 @@ class Recorder:
             self.places.remember(place)
         if not place.scope:
             self.progress.on_loose_operation()
-        self.kinds_of_work.add((place, operation.name))
+        work = self.work_at(operation.name, place)
         if operation.written:
             self.note_writes(operation.outputs_among(args, more), operation.name)
         self.become_busy(place)
@@ -208,18 +222,17 @@ class Recorder:
         finally:
             thread.operation = None
             self.busy -= 1
-            self.count_launches(operation.name, place)
+            self.count_launches(work)
 
     def enter_graph(self, place: Place, written: list[Any]) -> None:
         self.become_busy(place)
         self.thread.graph = place
-        self.kinds_of_work.add((place, "graph"))
         self.note_writes(written, "kernel")
         if self.values is not None:
             self.values.forget_all(written)
 
     def leave_graph(self, outer: Place | None) -> None:
-        self.count_launches("kernel", self.here())
+        self.count_launches(self.work_at("kernel", self.here()))
         self.thread.graph = outer
         self.busy -= 1
 
@@ -261,9 +274,9 @@ class Recorder:
                 self.on_update(None)
             if not self.modules.searches:
                 self.search()
-            elif not self.progress.backwards:
+            elif not self.progress.now.backwards:
                 self.roles.take_census()
-            self.progress.backwards += 1
+            self.progress.on_backward()
         self.places.waiting.append(self.places.forward.table)
 
     def after_backward(self) -> None:

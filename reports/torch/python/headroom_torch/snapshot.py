@@ -169,12 +169,12 @@ def save(recorder: Recorder, why: str) -> None:
     if not recorder.modules.searches:
         recorder.modules.search()
     recorder.roles.take_census()
-    recorder.count_launches("kernel", recorder.places.here())
-    taken = torch.cuda.memory._snapshot()  # type: ignore[no-untyped-call]
+    recorder.count_launches(recorder.work_at("kernel", recorder.places.here()))
+    taken = torch.cuda.memory._snapshot()
     for trace in taken["device_traces"]:
         addresses = {event.get("addr") for event in trace}
         own = [each for each in recorder.allocations.all if each.address in addresses]
-        annotate(trace, own, progress.now())
+        annotate(trace, own, progress.now)
     taken["headroom"] = {
         "format_version": FORMAT_VERSION,
         "version": str(torch.__version__),

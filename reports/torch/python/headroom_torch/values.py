@@ -187,9 +187,8 @@ class Values:
             self.doubt("truth value" if tensor.dtype is torch.bool else "integer")
         return self.twin(tensor) if allocation and allocation.values and is_small(tensor) else None
 
-    def before(self, operation: Operation, args: tuple[Any, ...], more: dict[str, Any]) -> None:
-        if operation.name not in COUNTING:
-            return
+    def announce_count(self, operation: Operation, args: Any, more: dict[str, Any]) -> None:
+        """Tells the stand-in what one of COUNTING is about to read back."""
         if not self.is_sure(args[0]):
             self.doubt("size")
         # Zeros have one distinct value.
@@ -203,7 +202,8 @@ class Values:
         self, operation: Operation, args: Any, more: dict[str, Any], result: Any, has_read: bool
     ) -> Any:
         """Returns the result that the script is to get. `has_read` is of the kernel's host code."""
-        self.counters.next_read = -1
+        if operation.name in COUNTING:
+            self.counters.next_read = -1
         if operation.name == "_local_scalar_dense":
             twin = self.read(args[0])
             return result if twin is None else twin.item()
