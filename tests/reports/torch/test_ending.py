@@ -56,7 +56,16 @@ for step in itertools.count(1):
 @pytest.mark.parametrize(
     ("loop", "ending", "doubts"),
     [
-        ("train()\n    model.weight.data -= model.weight.grad", "after step 11,", []),
+        (
+            "model.weight.data *= 2\n    train()\n    step % 32 or optimizer.step()",
+            "after step 11,",
+            [],
+        ),
+        (
+            "train()\n    optimizer.step()\n    if model.bias.sum().item() < 1: break",
+            "after 1 step",
+            ["ending"],
+        ),
         (
             "train()\n    optimizer.step()\n    kept.append(model.bias * 2)",
             "after step 11,",
@@ -70,6 +79,15 @@ def test_a_loop_without_end_is_ended_with_what_that_may_hide(headroom, loop, end
     result = headroom.run_torch(f"{LOOP}kept = []\nfor step in itertools.count():\n    {loop}")
     assert re.search(ending, ending_of(result))
     assert [each["kind"] for each in result["doubts"]] == doubts
+
+
+def test_without_an_optimiser_an_update_by_hand_or_a_call_is_a_step(headroom):
+    start = LOOP.replace("optimizer = ", "# ") + "while True:\n    "
+    result = headroom.run_torch(start + "train()\n    model.weight.data -= model.weight.grad")
+    assert "after step 11," in ending_of(result) and result["doubts"] == []
+    result = headroom.run_torch(start + "model(torch.ones(1024, device='cuda'))")
+    assert "after call of its model 101," in ending_of(result)
+    assert [each["kind"] for each in result["doubts"]] == ["ending"]
 
 
 def test_workers_and_pools_end_with_it_and_no_checkpoint_is_left(headroom):

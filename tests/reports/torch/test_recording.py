@@ -105,6 +105,20 @@ def test_kernels_and_syncs_are_those_of_one_step(headroom):
     assert re.search(r"left behind +f32\[256,4096\] +sin +4.0 MiB +a.py:8", headroom.out)
 
 
+def test_tensors_in_cycles_are_collected_no_sooner_than_without_the_recorder(headroom):
+    script = """
+    import gc
+    x = torch.ones(1 << 20, device="cuda")
+    gc.collect()
+    for _ in range(100):
+        cycle = [x + 1]
+        cycle.append(cycle)
+        for _ in range(30):
+            x = x * 2
+    """
+    assert headroom.run_torch(script)["metrics"]["memory.allocated"] >= 100 * 4 * MIB
+
+
 FRAGMENTS = """
 whole = torch.empty(600 << 20, dtype=torch.uint8, device="cuda")
 del whole

@@ -94,3 +94,26 @@ def test_large_weights_on_the_host_cost_nothing_and_data_there_is_real(headroom)
     assert metrics["memory.role.parameter"] == 8 * 2 * 16384 * 16385
     assert metrics["build.max_rss"] < metrics["memory.role.parameter"] / 2
     assert re.search("spread 2$", headroom.log)
+
+
+def test_what_only_looks_known_is_a_doubt_and_copied_data_stays_real(headroom):
+    script = """
+    mask = torch.ones(8, 512, 1, dtype=torch.bool, device="cuda")
+    torch.randn(8, 512, 768, device="cuda").masked_select(mask)
+    torch.arange(4, device="cuda").resize_(1000)[:4].tolist()
+    import copy
+    assert copy.deepcopy(torch.full((1 << 20,), 512)).min() == 512
+    """
+    assert [each["source"] for each in headroom.run_torch(script)["doubts"]] == ["a.py:4", "a.py:5"]
+
+
+def test_a_script_without_a_seed_draws_the_same_each_time(headroom):
+    script = """
+    import numpy, random
+    torch.empty(1, device="cuda")
+    print(random.random(), numpy.random.rand(), numpy.random.default_rng().random(), torch.rand(1), hash("a"))
+    """
+    headroom.run_torch(script)
+    first = headroom.log
+    headroom.run_torch(script)
+    assert headroom.log == first

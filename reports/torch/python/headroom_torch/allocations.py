@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch._C import TensorBase
 
+from .hooks import hide_from_dynamo
 from .places import Place
 
 TYPE_NAMES = {"float": "f", "bfloat": "bf", "int": "s", "uint": "u", "complex": "c", "bool": "pred"}
+
+# Equal shapes are kept once.
+shapes: dict[tuple[int, ...], tuple[int, ...]] = {}
 
 
 class Moment(NamedTuple):
@@ -44,7 +49,9 @@ class Allocation:
         self.is_untouched = False
 
     def describe(self, tensor: Any) -> None:
-        self.shape, self.dtype, self.size = tuple(tensor.shape), tensor.dtype, tensor.nbytes
+        shape = tuple(tensor.shape)
+        self.shape = shapes.setdefault(shape, shape)
+        self.dtype, self.size = tensor.dtype, tensor.nbytes
 
     def shape_text(self) -> str:
         return (
@@ -85,6 +92,23 @@ class Allocations:
     def __init__(self) -> None:
         self.all: list[Allocation] = []
         self.live: dict[int, Allocation] = {}
+        self.since_collection = 0
+        gc.callbacks.append(self.on_collection)
+
+    def add(self, allocation: Allocation) -> None:
+        """Each object that is kept brings Python's next collection nearer. That would free the
+        tensors in a script's cycles sooner than a real run does, so it is put off by as much."""
+        self.all.append(allocation)
+        self.live[allocation.address] = allocation
+        if threshold := gc.get_threshold()[0]:
+            gc.set_threshold(threshold + 1)
+            self.since_collection += 1
+
+    @hide_from_dynamo
+    def on_collection(self, phase: str, details: object) -> None:
+        if (threshold := gc.get_threshold()[0] - self.since_collection) > 0:
+            gc.set_threshold(threshold)
+        self.since_collection = 0
 
     def of(self, tensor: Any) -> Allocation | None:
         """It leaves the storage alone, since autograd counts who holds one before it reuses it."""

@@ -62,9 +62,9 @@ def give_values(call: Collective, values: Values) -> None:
     target = values.allocations.containing(call.target)
     if target is None:
         return
-    # The rank that a broadcast comes from holds what this one does.
     if call.kind == "broadcast" and call.source in (0, call.target):
-        return None if target.values else values.forget(target)
+        # The rank that it comes from may hold what this one does, or this may be a placeholder.
+        return None if call.source else values.note_write(target, call.size, is_sure=False)
     source = values.allocations.containing(call.source)
     with contextlib.suppress(UnknownError, RuntimeError):
         if source is None or not source.values or call.elements > MOST_ELEMENTS:

@@ -144,7 +144,11 @@ class Groups:
 
     def receive(self, real: Callable[[], Any], given: dict[str, Any]) -> Any:
         work = real()
-        self.peers.receive(given["tensor"], global_rank(given, "src"), given["group"])
+        if given["src"] is None and given.get("group_src") is None:
+            message = "the script receives from any rank, so the one that sends is not run"
+            self.recorder.doubts.add("rank", message, self.recorder.here().line)
+        else:
+            self.peers.receive(given["tensor"], global_rank(given, "src"), given["group"])
         return work
 
     def broadcast_objects(self, real: Callable[[], Any], given: dict[str, Any]) -> None:

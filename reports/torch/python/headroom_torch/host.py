@@ -17,6 +17,8 @@ from .operations import Operation, wrap_kernels
 
 # Floating-point tensors of this size are unknown on the device too, whatever was copied to them.
 LEAST_BYTES = 1 << 20
+# A constructor also makes tables and masks, which are not weights.
+LEAST_IN_A_CONSTRUCTOR = 16 << 20
 
 # Initialisers, conversions, and the steps of an optimiser whose state is offloaded.
 IN_PLACE = [
@@ -29,10 +31,11 @@ FUSED_STEPS = [
 ]
 
 WEIGHT_FUNCTIONS = {
-    *("reset_parameters", "_reset_parameters", "init_weights", "_init_weights", "__deepcopy__"),
+    *("reset_parameters", "_reset_parameters", "init_weights", "_init_weights"),
     *("_apply", "_load_from_state_dict", "load_state_dict", "from_pretrained"),
 }
 WEIGHT_FILES = (
+    "/torch/nn/parameter.py",
     "/torch/nn/init.py",
     "/torch/optim/optimizer.py",
     "_model_loading.py",
@@ -40,7 +43,7 @@ WEIGHT_FILES = (
 )
 
 
-def is_work_on_weights() -> bool:
+def is_work_on_weights(size: int) -> bool:
     """Data on the host is never left out, since the script may decide things by it."""
     frame: Any = sys._getframe(1)
     while frame is not None:
@@ -50,7 +53,7 @@ def is_work_on_weights() -> bool:
         if code.co_name in WEIGHT_FUNCTIONS or code.co_filename.endswith(WEIGHT_FILES):
             return True
         if code.co_name == "__init__" and isinstance(frame.f_locals.get("self"), torch.nn.Module):
-            return True
+            return size >= LEAST_IN_A_CONSTRUCTOR
         frame = frame.f_back
     return False
 
@@ -75,13 +78,10 @@ def around_kernel(
         return None if any(map(is_large, first)) else run(*args, **more)
     if not is_large(first):
         return run(*args, **more)
-    # A copy of a module copies its storages, as bytes.
-    is_weight = first.is_floating_point() or (
-        operation.name == "copy_" and first.dtype is torch.uint8
-    )
-    if not is_weight or not (
-        (operation.written and first.requires_grad and first.is_leaf) or is_work_on_weights()
-    ):
+    if not all(each.is_floating_point() or each.dim() == 0 for each in tensors_in(args)):
+        return run(*args, **more)
+    is_parameter = operation.written and first.requires_grad and first.is_leaf
+    if not is_parameter and not is_work_on_weights(first.nbytes):
         return run(*args, **more)
     if operation.written:
         return make_blank(first)

@@ -21,6 +21,8 @@ def seed_everything() -> None:
     torch.default_generator.manual_seed(0)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(0)
+        # This is where default_rng() gets a seed.
+        numpy.random.bit_generator.randbits = random.Random(0).getrandbits
 
 
 def install(request: Request) -> None:

@@ -89,14 +89,19 @@ class Progress:
     def add(self, steps: Steps, actor: Hashable) -> None:
         if not steps.is_new_step(actor):
             return
-        stats = torch._C._cuda_memoryStats(torch._C._cuda_getDevice())
-        requested, allocated = stats["requested_bytes"]["all"], stats["allocated_bytes"]["all"]
+        devices = [
+            torch._C._cuda_memoryStats(each) for each in range(torch._C._cuda_getDeviceCount())
+        ]
+
+        def total(name: str, figure: str) -> int:
+            return sum(each[f"{name}_bytes"]["all"][figure] for each in devices)
+
         mark = Mark(
             len(self.activities),
             len(self.allocations.all),
-            requested["current"],
-            allocated["current"],
-            requested["allocated"],
+            total("requested", "current"),
+            total("allocated", "current"),
+            total("requested", "allocated"),
         )
         volume = mark.ever_requested - steps.marks[-1].ever_requested if steps.marks else 0
         steps.marks.append(mark)
@@ -129,7 +134,7 @@ class Progress:
         later = steps.volumes()[steps.steps // 2 :]
         if not steps.is_settled:
             doubts["ending"] = f"its steps still brought something new after {MOST_STEPS}"
-        elif steps is not self.training and (self.has_optimizer or self.now.backwards):
+        elif steps is not self.training:
             doubts["ending"] = "it was ended in a loop that does not train, and may train after it"
         elif len(set(later)) > 2 and max(later) > 1.01 * min(later):
             doubts["shapes"] = "its steps differ in size, so a later one may be larger than these"

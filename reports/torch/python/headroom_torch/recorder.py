@@ -99,6 +99,12 @@ class Recorder:
         why = f"nothing was new after {steps.last_new}" if steps.is_settled else "that is the limit"
         ending.end_script(f"after {steps.unit} {steps.steps}, as {why}; `build.steps` runs more")
 
+    def doubt_early_stop(self) -> None:
+        """The second step is the first with all of the optimiser's state beside the activations."""
+        if self.values and self.values.has_read_blanks and self.progress.training.steps == 1:
+            message = "the script stopped after one step, perhaps because its loss read as 0"
+            self.doubts.add("ending", message, Line())
+
     def search(self) -> None:
         if self.modules.search():
             self.roles.take_census()
@@ -126,8 +132,7 @@ class Recorder:
             name, place = "storage", self.safely_here()
         allocation = Allocation(address, place, name, self.progress.now)
         allocation.is_untouched = name in UNINITIALISED
-        self.allocations.all.append(allocation)
-        self.allocations.live[address] = allocation
+        self.allocations.add(allocation)
         self.counters.is_retry = 0
 
     @hide_from_dynamo
@@ -159,13 +164,13 @@ class Recorder:
             self.count_launches(self.work_at("kernel", self.thread.graph or place))
         self.busy += 1
 
-    def note_writes(self, written: Any, name: str) -> None:
+    def note_writes(self, written: Any, name: str, may_update: bool) -> None:
         for tensor in tensors_in(written):
             if allocation := self.allocations.of(tensor):
                 if allocation.is_untouched and name not in UNINITIALISED:
                     allocation.operation = name
                     allocation.is_untouched = False
-                if allocation.role == "parameter" and self.is_update_due:
+                if allocation.role == "parameter" and self.is_update_due and may_update:
                     self.has_updated = True
 
     def describe(self, result: Any) -> None:
@@ -214,7 +219,9 @@ class Recorder:
             self.progress.on_loose_operation()
         work = self.work_at(operation.name, place)
         if operation.written:
-            self.note_writes(operation.outputs_among(args, more), operation.name)
+            # A mask or an average also writes to weights, and that is no step of an optimiser.
+            is_by_hand = not place.scope and not self.progress.has_optimizer
+            self.note_writes(operation.outputs_among(args, more), operation.name, is_by_hand)
         self.become_busy(place)
         thread.operation, thread.place = operation, place
         try:
@@ -227,7 +234,7 @@ class Recorder:
     def enter_graph(self, place: Place, written: list[Any]) -> None:
         self.become_busy(place)
         self.thread.graph = place
-        self.note_writes(written, "kernel")
+        self.note_writes(written, "kernel", may_update=True)
         if self.values is not None:
             self.values.forget_all(written)
 

@@ -169,6 +169,7 @@ def save(recorder: Recorder, why: str) -> None:
     if not recorder.modules.searches:
         recorder.modules.search()
     recorder.roles.take_census()
+    recorder.doubt_early_stop()
     recorder.count_launches(recorder.work_at("kernel", recorder.places.here()))
     taken = torch.cuda.memory._snapshot()
     for trace in taken["device_traces"]:

@@ -32,7 +32,7 @@ HEAVY = re.compile(r"mm$|mv$|conv|attention|_norm|pool|dropout|rnn|lstm|gru|cdis
 WITH_INDICES = {"max", "min", "sort", "topk", "kthvalue", "median", "mode", "cummax", "cummin"}
 # These never read what they overwrite.
 OVERWRITING = {"copy_", "fill_", "zero_", "random_", "bernoulli_"}
-UNINITIALISED = {"empty", "empty_strided", "resize_"}
+UNINITIALISED = {"empty", "empty_strided"}
 # Their kernels count something and read that back, to size their results.
 COUNTING = {"nonzero", "_unique", "_unique2", "unique_consecutive", "unique_dim"}
 # These size their results by calling other operations, whose values are then needed too.
@@ -66,6 +66,7 @@ class Values:
         self.allocations, self.counters, self.doubt = allocations, counters, doubt
         # It rises when a kernel runs that is not PyTorch's. That may have written to any tensor.
         self.era = 0
+        self.has_read_blanks = False
         self.expected: dict[Allocation | None, list[Any]] = {}
         self.generator = torch.Generator().manual_seed(0)
 
@@ -92,6 +93,10 @@ class Values:
             return True
         allocation = self.settled(tensor)
         return bool(allocation and allocation.sure_at == self.era and not tensor.requires_grad)
+
+    def is_known(self, tensor: Any) -> bool:
+        """A view may repeat a small tensor so often that it is too large to work on."""
+        return self.is_sure(tensor) and is_small(tensor)
 
     def twin(self, tensor: Any, to_write: bool = False) -> Any:
         if not tensor.is_cuda:
@@ -183,13 +188,15 @@ class Values:
         allocation = self.settled(tensor)
         # A checkpoint is saved as bytes, whatever they were.
         is_bytes = allocation and allocation.dtype and not is_whole(allocation.dtype)
-        if is_whole(tensor.dtype) and not is_bytes and not self.is_sure(tensor):
+        if not is_whole(tensor.dtype):
+            self.has_read_blanks |= not self.is_known(tensor)
+        elif not is_bytes and not self.is_known(tensor):
             self.doubt("truth value" if tensor.dtype is torch.bool else "integer")
         return self.twin(tensor) if allocation and allocation.values and is_small(tensor) else None
 
     def announce_count(self, operation: Operation, args: Any, more: dict[str, Any]) -> None:
         """Tells the stand-in what one of COUNTING is about to read back."""
-        if not self.is_sure(args[0]):
+        if not self.is_known(args[0]):
             self.doubt("size")
         # Zeros have one distinct value.
         count = int(operation.name != "nonzero")
@@ -212,7 +219,7 @@ class Values:
                 args[0].detach().copy_(twin)
             return result
         if operation.name == "equal":
-            if not all(map(self.is_sure, args)):
+            if not all(map(self.is_known, args)):
                 self.doubt("truth value")
             return all(map(is_small, args)) and torch.equal(*self.twins(args))
         if has_read and operation.name not in COUNTING and operation.name not in OPEN:
@@ -220,6 +227,8 @@ class Values:
         if operation.name in UNINITIALISED:
             if (allocation := self.allocations.of(result)) and allocation.is_untouched:
                 allocation.sure_at = self.era
+            return result
+        if operation.name == "resize_":
             return result
         outputs = tensors_in(operation.outputs_among(args, more) if operation.written else result)
         if not outputs or not all(map(is_small, outputs)) or HEAVY.search(operation.name):
