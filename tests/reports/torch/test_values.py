@@ -50,6 +50,7 @@ chosen = scores[scores > 0]
 assert torch.arange(2 << 20, device="cuda").sum().item() == 0
 torch.nn.Conv2d(3, 3, 3).cuda()(torch.ones(1, 3, 8, 8, device="cuda"))
 torch.save({"scores": scores}, "scores.pt")
+torch.optim.SGD([scores]).step()
 """
 
 

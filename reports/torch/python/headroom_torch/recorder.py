@@ -101,7 +101,7 @@ class Recorder:
 
     def doubt_early_stop(self) -> None:
         """The second step is the first with all of the optimiser's state beside the activations."""
-        if self.values and self.values.has_read_blanks and self.progress.training.steps == 1:
+        if self.values and self.values.has_read_blank_in_loop and self.progress.training.steps == 1:
             message = "the script stopped after one step, perhaps because its loss read as 0"
             self.doubts.add("ending", message, Line())
 

@@ -21,6 +21,7 @@ import torch
 
 from .allocations import Allocation, Allocations, tensors_in
 from .operations import Operation
+from .places import is_inside_a_loop
 from .stand_in import Counters
 
 MOST_ELEMENTS = 1 << 20
@@ -66,7 +67,7 @@ class Values:
         self.allocations, self.counters, self.doubt = allocations, counters, doubt
         # It rises when a kernel runs that is not PyTorch's. That may have written to any tensor.
         self.era = 0
-        self.has_read_blanks = False
+        self.has_read_blank_in_loop = False
         self.expected: dict[Allocation | None, list[Any]] = {}
         self.generator = torch.Generator().manual_seed(0)
 
@@ -189,7 +190,8 @@ class Values:
         # A checkpoint is saved as bytes, whatever they were.
         is_bytes = allocation and allocation.dtype and not is_whole(allocation.dtype)
         if not is_whole(tensor.dtype):
-            self.has_read_blanks |= not self.is_known(tensor)
+            if not self.has_read_blank_in_loop and not self.is_known(tensor):
+                self.has_read_blank_in_loop = is_inside_a_loop()
         elif not is_bytes and not self.is_known(tensor):
             self.doubt("truth value" if tensor.dtype is torch.bool else "integer")
         return self.twin(tensor) if allocation and allocation.values and is_small(tensor) else None
