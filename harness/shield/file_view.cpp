@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "harness/shield/working_folders.hpp"
+
 namespace headroom {
 namespace fs = std::filesystem;
 namespace {
@@ -37,8 +39,9 @@ Place FileView::child(const Place& folder, std::string_view name) const {
   if (folder.is_in_layer) place.type = type_at(layer_path(place.path));
   place.is_in_layer = place.type != 0;
   if (!place.is_in_layer && folder.is_real_folder()) {
+    const bool is_bytecode = name == "__pycache__" && !is_working_folder(folder.path);
     // The kernel makes a socket where it is bound, so it must be removed there too.
-    place.is_writable = folder.is_writable || name == "__pycache__" || S_ISSOCK(place.real_type) ||
+    place.is_writable = folder.is_writable || is_bytecode || S_ISSOCK(place.real_type) ||
                         writable_.contains(place.path);
     if (place.is_writable || !hidden_.contains(place.path)) place.type = place.real_type;
   }

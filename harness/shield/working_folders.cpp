@@ -13,6 +13,12 @@ constexpr mode_t working_folder_mode = S_ISVTX | S_IRWXU;
 
 }  // namespace
 
+bool is_working_folder(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 &&
+         (status.st_mode & (S_ISVTX | ACCESSPERMS)) == working_folder_mode;
+}
+
 void WorkingFolders::make_real(const std::string& path) {
   if (path.empty() || locks_.contains(path)) return;
   make_real(folder_part(path));
@@ -22,7 +28,7 @@ void WorkingFolders::make_real(const std::string& path) {
     or_refuse(lstat(path.c_str(), &status));
   }
   if (!S_ISDIR(status.st_mode)) throw Refusal{ENOTDIR};
-  if ((status.st_mode & (S_ISVTX | ACCESSPERMS)) != working_folder_mode) return;
+  if (!is_working_folder(path)) return;
   Descriptor lock(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   flock(lock.get(), LOCK_SH | LOCK_NB);
   locks_[path] = std::move(lock);

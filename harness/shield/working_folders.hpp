@@ -24,4 +24,7 @@ class WorkingFolders {
   std::map<std::string, Descriptor, std::greater<>> locks_;  // A folder comes after those in it.
 };
 
+// Whether it exists only while builds work in it, and so must stay empty.
+bool is_working_folder(const std::string& path);
+
 }  // namespace headroom

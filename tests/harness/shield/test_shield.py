@@ -156,6 +156,7 @@ def test_a_script_may_work_in_a_folder_that_it_made(project):
         assert os.getcwd() == top + "/outputs/today"
         subprocess.run("echo v = 1 > made.py; mkdir -m 500 locked", shell=True, check=True)
         sys.path.append(os.getcwd())
+        sys.dont_write_bytecode = False
         import made
         assert made.v == 1
     """)
