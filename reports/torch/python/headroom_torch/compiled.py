@@ -146,7 +146,8 @@ class Compiled:
                 if graph is not None and number:
                     origin = self.origins[int(number)]
                     line = origin.line if origin.line.file else graph.line[:2] + origin.line[2:]
-                    allocation.place = Place(Line(*line), self.scope_of(origin, graph), graph.stage)
+                    place = Place(Line(*line), self.scope_of(origin, graph), graph.stage)
+                    allocation.place = recorder.places.known.setdefault(place, place)
                     allocation.operation = origin.operation
             return tensor
 

@@ -7,8 +7,10 @@ soon freed is a temporary, and what stays over several steps is `other`.
 
 from __future__ import annotations
 
+import functools
+import operator
 import weakref
-from typing import Any
+from typing import Any, NamedTuple
 
 from .allocations import Allocation, Allocations, Moment, plain_tensors_in
 from .host import Offloaded
@@ -64,27 +66,39 @@ class Roles:
         self.find_gradients()
 
 
-def role_and_name(allocation: Allocation, now: Moment) -> tuple[str, str]:
+class Age(NamedTuple):
+    """What an allocation lived to see."""
+
+    next_forward: bool
+    backward: bool
+    two_steps: bool
+    end: bool
+
+
+@functools.cache
+def age_of(born: Moment, died: Moment | None, now: Moment) -> Age:
+    forwards, backwards, steps = map(operator.sub, died or now, born)
+    return Age(forwards > 0, backwards > 0, steps > 1, died is None)
+
+
+def role_and_name(allocation: Allocation, age: Age) -> tuple[str, str]:
     place = allocation.place
-    born, died = allocation.born, allocation.died or now
     if allocation.role and place.purpose != BUCKETS:
-        is_late = allocation.role == "gradient" and died.forwards > born.forwards
+        is_late = allocation.role == "gradient" and age.next_forward
         return allocation.role, allocation.name + ", live in the forward pass" * is_late
     if place.purpose:
         role = "parameter" if place.purpose == GATHERED else "gradient"
         is_of_module = place.scope and place.purpose != BUCKETS
         return role, f"{place.scope}/{place.purpose}" if is_of_module else place.purpose
-    backwards, steps = died.backwards - born.backwards, died.steps - born.steps
     is_tensor = allocation.shape is not None
     parts = [place.scope, "" if place.stage == "forward" else place.stage, allocation.operation]
     name = "/".join(filter(None, [*parts, "" if is_tensor else "workspace"]))
-    is_in_module = place.scope not in ("", OPTIMIZER)
     if place.stage == "forward":
-        is_kept = backwards > 0 or (is_in_module and not allocation.died)
+        is_kept = age.backward or (age.end and place.scope not in ("", OPTIMIZER))
     else:
         is_kept = place.stage == "recomputed"
-    if steps > 1:
+    if age.two_steps:
         return "other", name
     if is_kept and is_tensor:
         return "activation", name
-    return "temporary" if allocation.died else "other", name
+    return "other" if age.end else "temporary", name

@@ -22,7 +22,7 @@ from .allocations import Allocation, Moment
 from .hooks import fatal_on_error, wrap
 from .places import OPTIMIZER
 from .progress import Activity
-from .roles import role_and_name
+from .roles import age_of, role_and_name
 
 if TYPE_CHECKING:
     from .recorder import Recorder
@@ -79,10 +79,10 @@ def start_recording(recorder: Recorder) -> None:
 
 def describe(allocation: Allocation, now: Moment, known: dict[Any, Any]) -> Any:
     """Equal descriptions are one object, which a pickle holds once."""
-    role, name = role_and_name(allocation, now)
-    place = allocation.place
-    key = role, name, place, allocation.shape, allocation.dtype, allocation.operation
+    place, age = allocation.place, age_of(allocation.born, allocation.died, now)
+    key = id(place), age, allocation.name, allocation.shape, allocation.dtype, allocation.operation
     if key not in known:
+        role, name = role_and_name(allocation, age)
         shape = allocation.shape_text()
         tensor = {
             "name": name,
