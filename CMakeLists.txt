@@ -19,6 +19,7 @@ include(harness/cmake/Dependencies.cmake)
 include(harness/cmake/Embed.cmake)
 include(harness/cmake/Targets.cmake)
 
+add_subdirectory(recorder)
 add_subdirectory(stand_in)
 add_subdirectory(reports)
 add_subdirectory(checks)

@@ -34,7 +34,8 @@ else()
   install(TARGETS headroom EXPORT HeadroomTargets)
 endif()
 # The program finds this folder from its own.
-install(TARGETS headroom_stand_in headroom_stand_in_nvml headroom_stand_in_smi headroom_trace_guard
+install(TARGETS headroom_record headroom_stand_in headroom_stand_in_nvml headroom_stand_in_smi
+                headroom_trace_guard
         DESTINATION lib/headroom/gpu)
 install(EXPORT HeadroomTargets NAMESPACE Headroom:: DESTINATION ${package_folder})
 install(FILES ${package_files} DESTINATION ${package_folder})

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// The one writer of a process's record. The stand-in and the Python recorder both load it, so
+// their events are in the order in which they happened. docs/record.md lists the events.
+//
+// The record is process-PID.record in the folder that HEADROOM_RECORD_FOLDER names. The first event
+// makes the file, and without that variable events are dropped. Any thread may call these.
+extern "C" {
+// Appends whole lines, each with its newline.
+__attribute__((visibility("default"))) void headroom_write(const char* lines, std::size_t size);
+// Puts what was appended into the file, where it outlasts a process that is killed.
+__attribute__((visibility("default"))) void headroom_flush();
+}
+
+namespace recorder {
+
+inline void append_field(std::string& line, std::string_view text) {
+  for (const char letter : text) {
+    if (letter == '\t' || letter == '\n' || letter == '\\') line += '\\';
+    line += letter == '\t' ? 't' : letter == '\n' ? 'n' : letter;
+  }
+}
+
+template <std::integral Number>
+void append_field(std::string& line, Number number) {
+  std::array<char, 24> digits;
+  line.append(digits.data(), std::to_chars(digits.begin(), digits.end(), +number).ptr);
+}
+
+// An event is one line: its name and its fields, with tabs between them.
+template <typename... Fields>
+std::string event_line(std::string_view name, const Fields&... fields) {
+  std::string line(name);
+  ((line += '\t', append_field(line, fields)), ...);
+  return line += '\n';
+}
+
+template <typename... Fields>
+void write_event(std::string_view name, const Fields&... fields) {
+  const std::string line = event_line(name, fields...);
+  headroom_write(line.data(), line.size());
+}
+
+}  // namespace recorder
