@@ -5,24 +5,26 @@ set(HEADROOM_FUZZ OFF)
 set(folder ${Headroom_BINARY_DIR}/lib/headroom/gpu$<0:>)
 
 add_library(headroom_stand_in SHARED
-  address_space.cpp binding.cpp cublas.cpp cudnn.cpp cudnn_rnn.cpp devices.cpp kernels.cpp
-  machine.cpp memory.cpp nccl.cpp nvml.cpp observer.cpp solvers.cpp streams.cpp)
-headroom_configure_target(headroom_stand_in)
+  address_space.cpp binding.cpp collectives.cpp communicators.cpp copies.cpp cublas.cpp
+  cublas_lt.cpp cudnn.cpp cudnn_rnn.cpp devices.cpp graphs.cpp kernels.cpp launches.cpp machine.cpp
+  memory.cpp nvml.cpp observer.cpp products.cpp solvers.cpp streams.cpp table.cpp)
+headroom_configure_injected(headroom_stand_in)
+set_source_files_properties(table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(headroom_stand_in PROPERTIES
-  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${folder} UNITY_BUILD_BATCH_SIZE 0
-  CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(headroom_stand_in PRIVATE -static-libstdc++ -static-libgcc
-  LINKER:--gc-sections,-Bsymbolic,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_libraries(headroom_stand_in PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+  OUTPUT_NAME cuda SUFFIX .so.1 UNITY_BUILD_BATCH_SIZE 0
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# With --no-undefined, a call that calls.def marks OWN must have its function.
+target_link_options(headroom_stand_in PRIVATE
+  LINKER:--no-undefined,-Bsymbolic,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(headroom_stand_in PRIVATE headroom_record ${CMAKE_DL_LIBS} Threads::Threads)
 
 # NVML is the same library, by another name: this one only depends on it. It is a file and no link,
 # since a wheel cannot have links.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(headroom_stand_in_nvml SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-set_target_properties(headroom_stand_in_nvml PROPERTIES
-  OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${folder}
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
-target_link_options(headroom_stand_in_nvml PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-as-needed)
+headroom_configure_injected(headroom_stand_in_nvml)
+set_target_properties(headroom_stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+target_link_options(headroom_stand_in_nvml PRIVATE LINKER:--no-as-needed)
 target_link_libraries(headroom_stand_in_nvml PRIVATE headroom_stand_in)
 
 add_executable(headroom_stand_in_smi nvidia_smi.cpp machine.cpp)

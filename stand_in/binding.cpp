@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "stand_in/calls.hpp"
+#include "stand_in/table.hpp"
 
 namespace stand_in {
 namespace {
@@ -56,11 +57,6 @@ void* refusal_of(const std::string& name) {
 
 // PyTorch's profiler takes this for an answer, and goes on to profile the host alone.
 int profiler_not_initialised() { return 15; }
-
-void* own_call(const std::string& name) {
-  static void* const library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  return dlsym(library, name.c_str());
-}
 
 bool is_nvidia_call(std::string_view name) {
   return std::ranges::any_of(
@@ -110,7 +106,7 @@ void bind_imports(const dl_phdr_info& library) {
     const ElfW(Sym)& symbol = imports.symbols[ELF64_R_SYM(relocation.r_info)];
     const std::string_view name = imports.names + symbol.st_name;
     if (symbol.st_shndx != SHN_UNDEF || !is_nvidia_call(name) || needs_no_device(name)) continue;
-    if (own_call(std::string(name)) != nullptr) continue;
+    if (find_call(name) != nullptr) continue;
     const std::uintptr_t slot = library.dlpi_addr + relocation.r_offset;
     const std::uintptr_t page = slot - slot % static_cast<std::uintptr_t>(getpagesize());
     if (mprotect(reinterpret_cast<void*>(page), 1, PROT_READ | PROT_WRITE) != 0) continue;
@@ -137,8 +133,8 @@ void bind_missing_calls() {
 // made.
 STAND_IN_CALL cuGetProcAddress_v2(const char* name, void** function, int /*version*/,
                                   std::uint64_t /*flags*/, int* status) {
-  *function = own_call(std::string(name) + "_v2");
-  if (*function == nullptr) *function = own_call(name);
+  *function = find_call(std::string(name) + "_v2");
+  if (*function == nullptr) *function = find_call(name);
   if (*function == nullptr) *function = refusal_of(name);
   return give(status, success);
 }
@@ -159,7 +155,6 @@ STAND_IN_CALL cuptiGetResultString(int /*result*/, const char** text) {
 STAND_IN_CALL cuLogsRegisterCallback(void* /*callback*/, void* /*data*/, void** handle) {
   return give(handle, new_handle());
 }
-STAND_IN_ACCEPTS(cuLogsUnregisterCallback)
 
 // NVIDIA's runtime starts with this call, for tables that are not documented. Something has reached
 // that runtime through dlsym, or has a copy of it inside, and the stack says what.

@@ -15,18 +15,13 @@ constexpr int type_int32 = 23;
 
 }  // namespace
 
-STAND_IN_CREATES(cudnnCreate)
-STAND_IN_ACCEPTS(cudnnDestroy)
-STAND_IN_ACCEPTS(cudnnSetStream)
-STAND_IN_CALL cudnnGetStream(void* /*handle*/, void** stream) { return give(stream, nullptr); }
+STAND_IN_CALL cudnnGetStream(const LibraryHandle* handle, Stream* stream) {
+  return give(stream, handle->stream);
+}
 
 STAND_IN_CALL cudnnBackendCreateDescriptor(int /*type*/, void** descriptor) {
   return give(descriptor, new_handle());
 }
-STAND_IN_ACCEPTS(cudnnBackendDestroyDescriptor)
-STAND_IN_ACCEPTS(cudnnBackendSetAttribute)
-STAND_IN_ACCEPTS(cudnnBackendFinalize)
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cudnnBackendExecute, "cuDNN")
 
 // A descriptor that is asked for has been made by the caller, and stays as it is. Lists of notes
 // and knobs are empty.
@@ -41,36 +36,23 @@ STAND_IN_CALL cudnnBackendGetAttribute(void* /*descriptor*/, int attribute, int 
                          attribute == configuration_of_plan);
 }
 
-STAND_IN_LAUNCHES(cudnnBatchNormalizationForwardInference)
-STAND_IN_LAUNCHES(cudnnBatchNormalizationForwardTrainingEx)
-STAND_IN_LAUNCHES(cudnnBatchNormalizationBackwardEx)
-
-using Handle = const void*;
 STAND_IN_CALL cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(
-    Handle /*handle*/, int /*mode*/, int /*operations*/, Handle /*x*/, Handle /*z*/, Handle /*y*/,
-    Handle /*scale*/, Handle /*activation*/, std::size_t* size) {
+    Unread /*handle*/, int /*mode*/, int /*operations*/, Unread /*x*/, Unread /*z*/, Unread /*y*/,
+    Unread /*scale*/, Unread /*activation*/, std::size_t* size) {
   notify("workspace", "cuDNN");
   return give(size, 0);
 }
 STAND_IN_CALL cudnnGetBatchNormalizationBackwardExWorkspaceSize(
-    Handle /*handle*/, int /*mode*/, int /*operations*/, Handle /*x*/, Handle /*y*/, Handle /*dy*/,
-    Handle /*dz*/, Handle /*dx*/, Handle /*scale*/, Handle /*activation*/, std::size_t* size) {
+    Unread /*handle*/, int /*mode*/, int /*operations*/, Unread /*x*/, Unread /*y*/, Unread /*dy*/,
+    Unread /*dz*/, Unread /*dx*/, Unread /*scale*/, Unread /*activation*/, std::size_t* size) {
   return give(size, 0);
 }
-STAND_IN_CALL cudnnGetBatchNormalizationTrainingExReserveSpaceSize(Handle /*handle*/, int /*mode*/,
+STAND_IN_CALL cudnnGetBatchNormalizationTrainingExReserveSpaceSize(Unread /*handle*/, int /*mode*/,
                                                                    int /*operations*/,
-                                                                   Handle /*activation*/,
-                                                                   Handle /*x*/,
+                                                                   Unread /*activation*/,
+                                                                   Unread /*x*/,
                                                                    std::size_t* size) {
   return give(size, 0);
 }
-
-STAND_IN_CREATES(cudnnCreateSpatialTransformerDescriptor)
-STAND_IN_ACCEPTS(cudnnDestroySpatialTransformerDescriptor)
-STAND_IN_ACCEPTS(cudnnSetSpatialTransformerNdDescriptor)
-STAND_IN_LAUNCHES(cudnnSpatialTfGridGeneratorForward)
-STAND_IN_LAUNCHES(cudnnSpatialTfGridGeneratorBackward)
-STAND_IN_LAUNCHES(cudnnSpatialTfSamplerForward)
-STAND_IN_LAUNCHES(cudnnSpatialTfSamplerBackward)
 
 }  // namespace stand_in

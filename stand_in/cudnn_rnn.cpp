@@ -47,12 +47,6 @@ struct Network {
   }
 };
 
-template <typename Descriptor>
-int destroy(const Descriptor* descriptor) {
-  delete descriptor;
-  return success;
-}
-
 }  // namespace
 
 STAND_IN_CALL cudnnCreateTensorDescriptor(void** made) { return give(made, new TensorDescriptor); }
@@ -73,14 +67,7 @@ STAND_IN_CALL cudnnGetTensorNdDescriptor(const TensorDescriptor* tensor, int roo
   give(type, tensor->type);
   return give(rank, tensor->sizes.size());
 }
-STAND_IN_CREATES(cudnnCreateFilterDescriptor)
-STAND_IN_ACCEPTS(cudnnDestroyFilterDescriptor)
-STAND_IN_ACCEPTS(cudnnSetFilterNdDescriptor)
 
-STAND_IN_CREATES(cudnnCreateDropoutDescriptor)
-STAND_IN_ACCEPTS(cudnnDestroyDropoutDescriptor)
-STAND_IN_ACCEPTS(cudnnSetDropoutDescriptor)
-STAND_IN_ACCEPTS(cudnnRestoreDropoutDescriptor)
 // PyTorch takes an empty state for a missing one.
 STAND_IN_CALL cudnnDropoutGetStatesSize(void* /*handle*/, std::size_t* size) {
   return give(size, 1);
@@ -131,8 +118,5 @@ STAND_IN_CALL cudnnGetRNNTempSpaceSizes(void* /*handle*/, const Network* network
   give(kept, is_training != 0 ? data->tokens * of_a_token * network->element_size() : 0);
   return give(workspace, 0);
 }
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cudnnRNNForward, "cuDNN")
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cudnnRNNBackwardData_v8, "cuDNN")
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cudnnRNNBackwardWeights_v8, "cuDNN")
 
 }  // namespace stand_in

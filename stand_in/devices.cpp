@@ -186,8 +186,5 @@ STAND_IN_CALL cudaDeviceGetPCIBusId(char* text, int size, int device) {
 STAND_IN_CALL cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return give(can, device != peer);
 }
-STAND_IN_ACCEPTS(cudaDeviceEnablePeerAccess)
-STAND_IN_ACCEPTS(cudaProfilerStart)
-STAND_IN_ACCEPTS(cudaProfilerStop)
 
 }  // namespace stand_in

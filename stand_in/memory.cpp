@@ -1,13 +1,15 @@
 // Memory on the device, which is addresses and a count, and pinned memory, which is real.
 
+#include "stand_in/memory.hpp"
+
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <utility>
 
+#include "recorder/core/writer.hpp"
 #include "stand_in/address_space.hpp"
 #include "stand_in/calls.hpp"
 #include "stand_in/machine.hpp"
@@ -32,7 +34,6 @@ Memory& memory() {
 // request is granted even beyond the capacity. So the allocator behaves as on a full GPU, and the
 // script still runs on to show how far over it goes.
 bool take(int device, std::size_t size) {
-  mark_process();
   std::int64_t& held = memory().held[device];
   const std::int64_t after = held + static_cast<std::int64_t>(size);
   Counters& shared = counters();
@@ -41,24 +42,18 @@ bool take(int device, std::size_t size) {
     shared.most_overdrawn = std::max(shared.most_overdrawn, after + shared.outside);
   }
   held = after;
+  recorder::write_event("Reserve", device, size);
+  // The event shows that the process has used the GPU, even if the process is then killed.
+  headroom_flush();
   return true;
 }
 
 void give_back(const AddressRange& range) {
   memory().held[range.device] -= static_cast<std::int64_t>(range.size);
+  recorder::write_event("Release", range.device, range.size);
 }
 
 std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
-
-// Whole pages are dropped and not written, so that reading a large tensor costs no memory.
-void fill_with_zeros(char* start, std::size_t size) {
-  const auto page = static_cast<std::size_t>(getpagesize());
-  const std::size_t head = (page - number_of(start) % page) % page;
-  const std::size_t middle = size < 16 * page ? 0 : (size - head) / page * page;
-  const bool is_dropped = middle > 0 && madvise(start + head, middle, MADV_DONTNEED) == 0;
-  std::memset(start, 0, is_dropped ? head : size);
-  if (is_dropped) std::memset(start + head + middle, 0, size - head - middle);
-}
 
 struct PointerAttributes {
   enum Type : int { unregistered, host, on_device };
@@ -85,6 +80,11 @@ struct AllocationProperties {
 };
 
 }  // namespace
+
+bool is_pinned(const void* address) {
+  const std::lock_guard lock(memory().mutex);
+  return memory().pinned.containing(number_of(address)).has_value();
+}
 
 STAND_IN_CALL cudaMalloc(std::uintptr_t* address, std::size_t size) {
   if (size == 0) return give(address, 0);
@@ -135,9 +135,6 @@ STAND_IN_CALL cuMemRelease(const AddressRange* handle) {
   return success;
 }
 STAND_IN_CALL cuMemGetAllocationGranularity(std::size_t* size) { return give(size, page_size); }
-STAND_IN_ACCEPTS(cuMemMap)
-STAND_IN_ACCEPTS(cuMemUnmap)
-STAND_IN_ACCEPTS(cuMemSetAccess)
 
 STAND_IN_CALL cudaHostRegister(void* address, std::size_t size) {
   const std::lock_guard lock(memory().mutex);
@@ -185,38 +182,5 @@ STAND_IN_CALL cuPointerGetAttributes(unsigned count, const int* attributes, void
   }
   return success;
 }
-
-STAND_IN_EXPORT void headroom_fill_with_zeros(char* start, std::size_t size) {
-  fill_with_zeros(start, size);
-}
-
-STAND_IN_CALL cudaMemcpy(char* to, const char* from, std::size_t size) {
-  if (is_device_address(to) || size == 0) return success;
-  if (!is_device_address(from)) {
-    std::memmove(to, from, size);
-    return success;
-  }
-  add_to(counters().reads, 1);
-  fill_with_zeros(to, size);
-  if (std::int64_t& answer = counters().next_read; answer >= 0) {
-    std::memcpy(to, &answer, std::min(size, sizeof answer));
-    answer = -1;
-  }
-  return success;
-}
-STAND_IN_CALL cudaMemcpyAsync(char* to, const char* from, std::size_t size) {
-  return cudaMemcpy(to, from, size);
-}
-STAND_IN_CALL cudaMemcpy2DAsync(char* to, std::size_t to_pitch, const char* from,
-                                std::size_t from_pitch, std::size_t width, std::size_t height) {
-  for (std::size_t row = 0; row < height && !is_device_address(to); ++row)
-    cudaMemcpy(to + row * to_pitch, from + row * from_pitch, width);
-  return success;
-}
-STAND_IN_ACCEPTS(cudaMemcpyPeerAsync)
-STAND_IN_ACCEPTS(cudaMemcpyToSymbol)
-STAND_IN_ACCEPTS(cudaMemset)
-STAND_IN_ACCEPTS(cudaMemsetAsync)
-STAND_IN_ACCEPTS(cuMemsetD32Async)
 
 }  // namespace stand_in

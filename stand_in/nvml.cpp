@@ -8,9 +8,6 @@
 namespace stand_in {
 namespace {
 
-constexpr int invalid_argument = 2;
-constexpr int not_supported = 3;
-
 // A handle is the device's number plus one, so that none is null.
 using Device = std::intptr_t;
 
@@ -25,10 +22,6 @@ struct MemoryInfo {
 
 }  // namespace
 
-STAND_IN_ACCEPTS(nvmlInit)
-STAND_IN_ACCEPTS(nvmlInit_v2)
-STAND_IN_ACCEPTS(nvmlInitWithFlags)
-STAND_IN_ACCEPTS(nvmlShutdown)
 STAND_IN_EXPORT const char* nvmlErrorString() { return "Not supported by the stand-in GPU"; }
 
 STAND_IN_CALL nvmlSystemGetDriverVersion(char* text, unsigned size) {
@@ -39,7 +32,8 @@ STAND_IN_CALL nvmlSystemGetCudaDriverVersion_v2(int* version) {
 }
 STAND_IN_CALL nvmlDeviceGetCount_v2(unsigned* count) { return give(count, machine().devices); }
 STAND_IN_CALL nvmlDeviceGetHandleByIndex_v2(int index, Device* device) {
-  return index >= 0 && index < machine().devices ? give(device, index + 1) : invalid_argument;
+  return index >= 0 && index < machine().devices ? give(device, index + 1)
+                                                 : NVML_ERROR_INVALID_ARGUMENT;
 }
 STAND_IN_CALL nvmlDeviceGetHandleByPciBusId_v2(const char* address, Device* device) {
   unsigned bus = 0;
@@ -71,16 +65,5 @@ STAND_IN_CALL nvmlDeviceGetPowerUsage(Device /*device*/, unsigned* power) { retu
 STAND_IN_CALL nvmlDeviceGetTemperature(Device /*device*/, int /*sensor*/, unsigned* degrees) {
   return give(degrees, 0);
 }
-
-// Real devices give this answer too, where they lack the feature.
-#define STAND_IN_LACKS(name) \
-  STAND_IN_CALL name() { return not_supported; }
-STAND_IN_LACKS(nvmlDeviceGetClockInfo)
-STAND_IN_LACKS(nvmlDeviceGetGpuFabricInfoV)
-STAND_IN_LACKS(nvmlDeviceGetMigMode)
-STAND_IN_LACKS(nvmlDeviceGetNumaNodeId)
-STAND_IN_LACKS(nvmlDeviceGetNvLinkRemoteDeviceType)
-STAND_IN_LACKS(nvmlDeviceGetNvLinkRemotePciInfo_v2)
-STAND_IN_LACKS(nvmlDeviceGetVirtualizationMode)
 
 }  // namespace stand_in

@@ -1,27 +1,26 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 
-// What the stand-in shares with the Python module that records the script. That module's
-// stand_in.py declares the same.
+// What the stand-in shares with the Python recorder while the script runs. The recorder finds a
+// counter with `headroom_counter(name)`, and sets the observer with `headroom_observe(observer)`.
 namespace stand_in {
 
 // Any thread may add to these, with `add_to`.
 struct Counters {
-  std::int64_t launches = 0;
-  std::int64_t reads = 0;  // Copies from the device to the host.
-  // The module sets this, so that the next read of one integer gives it. Negative for none.
+  std::int64_t launches = 0;  // The Launch and Product events that have reached the record.
+  std::int64_t reads = 0;     // Copies from the device to the host.
+  // The recorder sets the value that the next read of an integer gives. Negative for none.
   std::int64_t next_read = -1;
-  // Whether the allocator has been refused, and is trying again. The module clears it when that is
-  // over.
+  // Whether the allocator has been refused, and is trying again. The recorder clears the flag when
+  // the second try is over.
   std::int64_t is_retry = 0;
-  std::int64_t most_overdrawn = 0;  // The most that a device held while it was over its capacity.
+  std::int64_t most_overdrawn = 0;  // The most bytes on a device that was over its capacity.
   std::int64_t outside = 0;         // Bytes that libraries have taken for themselves.
-  // The module sets this to the size of the communicator that the next split makes.
+  // The recorder sets the size of the communicator that the next split makes.
   std::int64_t split_ranks = 1;
-  // While the module has this set, PyTorch's watchdog of NCCL finds no event complete.
+  // While the recorder has this flag set, PyTorch's NCCL watchdog finds no event complete.
   std::int64_t is_work_pending = 0;
 };
 Counters& counters();
@@ -32,15 +31,11 @@ inline void add_to(std::int64_t& counter, std::int64_t amount) {
 
 using Observer = void (*)(const char* event, const char* name, const std::int64_t* numbers);
 
-// Tells the module, if there is one. It runs Python, so no lock may be held.
-void notify(const char* event, const char* name, std::initializer_list<std::int64_t> numbers = {});
-
-// Leaves a file that says that this process uses the GPU. Headroom reports a process that has left
-// one and no record, since its memory would go uncounted.
-void mark_process();
+// Calls the observer, if any. The observer runs Python, so the caller must hold no lock.
+void notify(const char* event, const char* name, const std::int64_t* numbers = nullptr);
 
 // Ends the process. An error code would let the script catch the exception and take another path
-// than it does on a real GPU.
+// than on a real GPU.
 [[noreturn]] void refuse(const std::string& what);
 
 }  // namespace stand_in

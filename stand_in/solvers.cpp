@@ -1,45 +1,72 @@
 // cuFFT, and as much of cuSOLVER as the QR factorisation of an orthogonal initialiser needs. Their
 // workspaces are unknown, as cuDNN's are.
 
+#include <map>
+#include <mutex>
+
 #include "stand_in/calls.hpp"
+#include "stand_in/launches.hpp"
 
 namespace stand_in {
+namespace {
 
 using Size = long long;
-using Data = const void*;
 
-STAND_IN_CALL cufftCreate(int* plan) { return give(plan, 1); }
-STAND_IN_ACCEPTS(cufftDestroy)
-STAND_IN_ACCEPTS(cufftSetAutoAllocation)
-STAND_IN_ACCEPTS(cufftSetStream)
-STAND_IN_ACCEPTS(cufftSetWorkArea)
-STAND_IN_CALL cufftXtMakePlanMany(int /*plan*/, int /*rank*/, Data /*sizes*/, Data /*in_embed*/,
+// cuFFT names a plan by a number, where the other libraries have a pointer.
+struct FftPlans {
+  std::mutex mutex;
+  std::map<int, Stream> streams;
+  int count = 0;
+};
+
+FftPlans& fft_plans() {
+  static auto* const all = new FftPlans;
+  return *all;
+}
+
+Stream stream_of_plan(int plan) {
+  const std::lock_guard lock(fft_plans().mutex);
+  return fft_plans().streams[plan];
+}
+
+}  // namespace
+
+STAND_IN_CALL cufftCreate(int* plan) {
+  const std::lock_guard lock(fft_plans().mutex);
+  return give(plan, ++fft_plans().count);
+}
+STAND_IN_CALL cufftDestroy(int plan) {
+  const std::lock_guard lock(fft_plans().mutex);
+  fft_plans().streams.erase(plan);
+  return success;
+}
+STAND_IN_CALL cufftSetStream(int plan, Stream stream) {
+  const std::lock_guard lock(fft_plans().mutex);
+  return give(&fft_plans().streams[plan], stream);
+}
+STAND_IN_CALL cufftXtExec(int plan) {
+  notify("workspace", "cuFFT");
+  return launch_call(stream_of_plan(plan), "cufftXtExec");
+}
+STAND_IN_CALL cufftXtMakePlanMany(int /*plan*/, int /*rank*/, Unread /*sizes*/, Unread /*in_embed*/,
                                   Size /*in_stride*/, Size /*in_distance*/, int /*in_type*/,
-                                  Data /*out_embed*/, Size /*out_stride*/, Size /*out_distance*/,
+                                  Unread /*out_embed*/, Size /*out_stride*/, Size /*out_distance*/,
                                   int /*out_type*/, Size /*batch*/, std::size_t* workspace) {
   return give(workspace, 0);
 }
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cufftXtExec, "cuFFT")
 
-STAND_IN_CREATES(cusolverDnCreate)
-STAND_IN_CREATES(cusolverDnCreateParams)
-STAND_IN_ACCEPTS(cusolverDnDestroy)
-STAND_IN_ACCEPTS(cusolverDnDestroyParams)
-STAND_IN_ACCEPTS(cusolverDnSetStream)
-STAND_IN_CALL cusolverDnXgeqrf_bufferSize(Data /*handle*/, Data /*parameters*/, Size /*rows*/,
-                                          Size /*columns*/, int /*type*/, Data /*matrix*/,
-                                          Size /*stride*/, int /*tau_type*/, Data /*tau*/,
+STAND_IN_CALL cusolverDnXgeqrf_bufferSize(Unread /*handle*/, Unread /*parameters*/, Size /*rows*/,
+                                          Size /*columns*/, int /*type*/, Unread /*matrix*/,
+                                          Size /*stride*/, int /*tau_type*/, Unread /*tau*/,
                                           int /*compute_type*/, std::size_t* on_device,
                                           std::size_t* on_host) {
   give(on_host, 0);
   return give(on_device, 0);
 }
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cusolverDnXgeqrf, "cuSOLVER")
-STAND_IN_CALL cusolverDnSorgqr_bufferSize(Data /*handle*/, int /*rows*/, int /*columns*/,
-                                          int /*reflections*/, Data /*matrix*/, int /*stride*/,
-                                          Data /*tau*/, int* workspace) {
+STAND_IN_CALL cusolverDnSorgqr_bufferSize(Unread /*handle*/, int /*rows*/, int /*columns*/,
+                                          int /*reflections*/, Unread /*matrix*/, int /*stride*/,
+                                          Unread /*tau*/, int* workspace) {
   return give(workspace, 0);
 }
-STAND_IN_LAUNCHES_WITH_WORKSPACE(cusolverDnSorgqr, "cuSOLVER")
 
 }  // namespace stand_in

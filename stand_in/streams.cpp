@@ -1,171 +1,131 @@
-// Streams, events and graphs. No work is ever pending, so only a capture has any state.
+// Streams and events. No work is ever pending, so a wait is recorded and returns at once.
+
+#include "stand_in/streams.hpp"
 
 #include <sys/prctl.h>
 
 #include <array>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <string_view>
-#include <utility>
 
-#include "stand_in/calls.hpp"
+#include "recorder/core/writer.hpp"
+#include "stand_in/graphs.hpp"
 
 namespace stand_in {
 namespace {
 
-// A graph is the number of its kernels, and so is an executable graph.
-struct Graph {
-  std::int64_t launches = 0;
-};
+// A stream's handle is its number above this base, so a launch finds the number without a lock.
+// The base is below the devices' addresses, and far above those of `new_handle`.
+constexpr std::uintptr_t stream_base = std::uintptr_t{1} << 40;
+constexpr std::uintptr_t event_base = std::uintptr_t{1} << 41;
+constexpr std::uintptr_t handle_spacing = 16;
 
-struct Capture {
-  Graph* graph = nullptr;
-  unsigned long long id = 0;
-};
+std::atomic<std::uintptr_t> stream_count;
+std::atomic<std::uintptr_t> event_count;
 
-struct Streams {
+using Event = std::uintptr_t;
+
+std::int64_t event_number(Event event) {
+  return static_cast<std::int64_t>((event - event_base) / handle_spacing);
+}
+
+struct Priorities {
   std::mutex mutex;
-  std::map<void*, int> priorities;
-  // By stream, and by event. A stream joins a capture by waiting for an event of it.
-  std::map<void*, Capture> captures;
-  unsigned long long last_id = 0;
+  std::map<std::int64_t, int> by_stream;
 };
 
-Streams& streams() {
-  static auto* const all = new Streams;
+Priorities& priorities() {
+  static auto* const all = new Priorities;
   return *all;
-}
-
-Capture capture_of(void* stream) {
-  const std::lock_guard lock(streams().mutex);
-  const auto found = streams().captures.find(stream);
-  return found == streams().captures.end() ? Capture() : found->second;
-}
-
-int pass_capture(void* from, void* to) {
-  const Capture capture = capture_of(from);
-  const std::lock_guard lock(streams().mutex);
-  if (capture.graph != nullptr) streams().captures[to] = capture;
-  return success;
 }
 
 }  // namespace
 
-STAND_IN_CREATES(cudaStreamCreate)
-STAND_IN_CREATES(cudaStreamCreateWithFlags)
-STAND_IN_CALL cudaStreamCreateWithPriority(void** stream, unsigned /*flags*/, int priority) {
-  const std::lock_guard lock(streams().mutex);
-  streams().priorities[*stream = new_handle()] = priority;
+std::int64_t stream_number(Stream stream) {
+  const auto handle = reinterpret_cast<std::uintptr_t>(stream);
+  if (handle == cudaStreamPerThread) {
+    thread_local const std::uintptr_t own = ++stream_count;
+    return static_cast<std::int64_t>(own);
+  }
+  const std::uintptr_t number = (handle - stream_base) / handle_spacing;
+  return number <= stream_count ? static_cast<std::int64_t>(number) : 0;
+}
+
+int wait_for_stream(Stream stream) {
+  recorder::write_event("HostWait", "stream", stream_number(stream));
   return success;
 }
-STAND_IN_CALL cudaStreamGetPriority(void* stream, int* priority) {
-  const std::lock_guard lock(streams().mutex);
-  return give(priority, streams().priorities[stream]);
+
+STAND_IN_CALL cudaStreamCreateWithPriority(std::uintptr_t* stream, unsigned /*flags*/,
+                                           int priority) {
+  const std::uintptr_t number = ++stream_count;
+  const std::lock_guard lock(priorities().mutex);
+  priorities().by_stream[static_cast<std::int64_t>(number)] = priority;
+  return give(stream, stream_base + number * handle_spacing);
+}
+STAND_IN_CALL cudaStreamCreate(std::uintptr_t* stream) {
+  return cudaStreamCreateWithPriority(stream, 0, 0);
+}
+STAND_IN_CALL cudaStreamCreateWithFlags(std::uintptr_t* stream) { return cudaStreamCreate(stream); }
+STAND_IN_CALL cudaStreamGetPriority(Stream stream, int* priority) {
+  const std::lock_guard lock(priorities().mutex);
+  return give(priority, priorities().by_stream[stream_number(stream)]);
 }
 STAND_IN_CALL cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   give(least, 0);
   return give(greatest, -5);
 }
-STAND_IN_ACCEPTS(cudaStreamDestroy)
-STAND_IN_ACCEPTS(cudaStreamQuery)
-STAND_IN_ACCEPTS(cudaStreamSynchronize)
-STAND_IN_ACCEPTS(cudaDeviceSynchronize)
-STAND_IN_CALL cudaLaunchHostFunc(void* /*stream*/, void (*function)(void*), void* data) {
+STAND_IN_CALL cudaStreamSynchronize(Stream stream) { return wait_for_stream(stream); }
+STAND_IN_CALL cudaDeviceSynchronize() {
+  recorder::write_event("HostWait", "device", current_device());
+  return success;
+}
+STAND_IN_CALL cudaLaunchHostFunc(Stream /*stream*/, void (*function)(void*), void* data) {
   function(data);
   return success;
 }
-STAND_IN_CALL cudaStreamAddCallback(void* stream, void (*function)(void*, int, void*), void* data) {
+STAND_IN_CALL cudaStreamAddCallback(Stream stream, void (*function)(Stream, int, void*),
+                                    void* data) {
   function(stream, success, data);
   return success;
 }
 
-STAND_IN_CREATES(cudaEventCreate)
-STAND_IN_CREATES(cudaEventCreateWithFlags)
-STAND_IN_ACCEPTS(cudaEventDestroy)
+STAND_IN_CALL cudaEventCreate(Event* event) {
+  return give(event, event_base + ++event_count * handle_spacing);
+}
+STAND_IN_CALL cudaEventCreateWithFlags(Event* event) { return cudaEventCreate(event); }
 STAND_IN_CALL cudaEventQuery() {
-  constexpr int not_ready = 600;
-  // It asks ten times a second, and ends the process once work has been pending for minutes.
+  // PyTorch's NCCL watchdog polls at 10 Hz and aborts on a timeout, so stop answering "not ready"
+  // after 600 polls.
   constexpr int most_refusals = 600;
   thread_local int refusals = 0;
   if (counters().is_work_pending == 0) return success;
   std::array<char, 16> thread{};
   prctl(PR_GET_NAME, thread.data());
   const bool is_watchdog = std::string_view(thread.data()).starts_with("pt_nccl_watchdg");
-  return is_watchdog && ++refusals <= most_refusals ? not_ready : success;
+  return is_watchdog && ++refusals <= most_refusals ? cudaErrorNotReady : success;
 }
-STAND_IN_ACCEPTS(cudaEventSynchronize)
-STAND_IN_CALL cudaEventRecord(void* event, void* stream) { return pass_capture(stream, event); }
-STAND_IN_CALL cudaEventRecordWithFlags(void* event, void* stream) {
-  return pass_capture(stream, event);
+STAND_IN_CALL cudaEventSynchronize(Event event) {
+  recorder::write_event("HostWait", "event", event_number(event));
+  return success;
 }
-STAND_IN_CALL cudaStreamWaitEvent(void* stream, void* event) { return pass_capture(event, stream); }
-// Scripts divide by it, so it is not 0.
+STAND_IN_CALL cudaEventRecord(Event event, Stream stream) {
+  const std::int64_t on = stream_number(stream);
+  share_capture(on, event_number(event));
+  return issue(on, {.lines = recorder::event_line("EventRecord", on, event_number(event))});
+}
+STAND_IN_CALL cudaEventRecordWithFlags(Event event, Stream stream) {
+  return cudaEventRecord(event, stream);
+}
+STAND_IN_CALL cudaStreamWaitEvent(Stream stream, Event event) {
+  const std::int64_t on = stream_number(stream);
+  join_capture(on, event_number(event));
+  return issue(on, {.lines = recorder::event_line("Wait", on, event_number(event))});
+}
+// Scripts divide by the time, so the answer is not 0.
 STAND_IN_CALL cudaEventElapsedTime(float* milliseconds) { return give(milliseconds, 1); }
 STAND_IN_CALL cudaEventElapsedTime_v2(float* milliseconds) { return give(milliseconds, 1); }
-
-STAND_IN_CALL cudaStreamBeginCapture(void* stream) {
-  const std::lock_guard lock(streams().mutex);
-  streams().captures[stream] = {new Graph{counters().launches}, ++streams().last_id};
-  return success;
-}
-STAND_IN_CALL cudaStreamEndCapture(void* stream, Graph** graph) {
-  Graph* captured = capture_of(stream).graph;
-  if (captured == nullptr) return fail_with(invalid_value);
-  const std::lock_guard lock(streams().mutex);
-  std::erase_if(streams().captures, [&](auto& each) { return each.second.graph == captured; });
-  // Its kernels count when it is replayed.
-  captured->launches = counters().launches - captured->launches;
-  add_to(counters().launches, -captured->launches);
-  return give(graph, captured);
-}
-STAND_IN_CALL cudaStreamIsCapturing(void* stream, int* status) {
-  return give(status, capture_of(stream).graph != nullptr);
-}
-STAND_IN_CALL cuStreamIsCapturing(void* stream, int* status) {
-  return cudaStreamIsCapturing(stream, status);
-}
-STAND_IN_CALL cudaStreamGetCaptureInfo_v2(void* stream, int* status, unsigned long long* id,
-                                          Graph** graph, void** last_nodes, std::size_t* count) {
-  const Capture capture = capture_of(stream);
-  give(id, capture.id);
-  give(graph, capture.graph);
-  give(last_nodes, nullptr);
-  give(count, 0);
-  return give(status, capture.graph != nullptr);
-}
-STAND_IN_CALL cudaStreamGetCaptureInfo(void* stream, int* status, unsigned long long* id,
-                                       Graph** graph, void** last_nodes, void** edges,
-                                       std::size_t* count) {
-  give(edges, nullptr);
-  return cudaStreamGetCaptureInfo_v2(stream, status, id, graph, last_nodes, count);
-}
-STAND_IN_CALL cudaThreadExchangeStreamCaptureMode(int* mode) {
-  thread_local int own = 0;
-  std::swap(own, *mode);
-  return success;
-}
-
-STAND_IN_CALL cudaGraphGetNodes(const Graph* graph, void** nodes, std::size_t* count) {
-  if (nodes != nullptr) refuse("the nodes of a graph, for cudaGraphGetNodes");
-  return give(count, graph->launches);
-}
-STAND_IN_CALL cudaGraphInstantiate(Graph** executable, const Graph* graph) {
-  return give(executable, new Graph(*graph));
-}
-STAND_IN_CALL cudaGraphInstantiateWithFlags(Graph** executable, const Graph* graph) {
-  return cudaGraphInstantiate(executable, graph);
-}
-STAND_IN_CALL cudaGraphLaunch(const Graph* executable) {
-  add_to(counters().launches, executable->launches);
-  return success;
-}
-STAND_IN_CALL cudaGraphDestroy(const Graph* graph) {
-  delete graph;
-  return success;
-}
-STAND_IN_CALL cudaGraphExecDestroy(const Graph* executable) { return cudaGraphDestroy(executable); }
-STAND_IN_CREATES(cudaUserObjectCreate)
-STAND_IN_ACCEPTS(cudaUserObjectRelease)
-STAND_IN_ACCEPTS(cudaGraphRetainUserObject)
 
 }  // namespace stand_in
