@@ -24,7 +24,7 @@ add_subdirectory(stand_in)
 add_subdirectory(reports)
 add_subdirectory(checks)
 add_subdirectory(harness)
-add_dependencies(headroom headroom_stand_in_nvml headroom_stand_in_smi headroom_trace_guard)
+add_dependencies(headroom headroom_stand_in_nvml headroom_stand_in_smi headroom_torch)
 
 include(harness/cmake/HeadroomAddTests.cmake)
 if(HEADROOM_INSTALL)

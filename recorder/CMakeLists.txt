@@ -15,3 +15,8 @@ endfunction()
 add_library(headroom_record SHARED core/writer.cpp)
 headroom_configure_injected(headroom_record)
 target_link_libraries(headroom_record PRIVATE Threads::Threads)
+
+add_library(headroom_torch MODULE torch/native/blocks.cpp torch/native/gpu_trace.cpp
+            torch/native/module.cpp)
+headroom_configure_injected(headroom_torch)
+target_link_libraries(headroom_torch PRIVATE headroom_record ${CMAKE_DL_LIBS})

@@ -4,6 +4,11 @@ target_link_libraries(headroom_reports
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::HeadroomElf
           PkgConfig::HeadroomRe2 pugixml::pugixml ${HEADROOM_SQLITE_TARGET})
-headroom_embed(headroom_reports python/sitecustomize.py python/headroom_imports.py
-  inductor/headroom_inductor.py vela/headroom_vela.py
-  PACKAGES python/headroom_build torch/python/headroom_torch xla/python/headroom_jax)
+headroom_embed(headroom_reports ../recorder/sitecustomize.py PACKAGES ../recorder)
+
+# The kinds of doubt are listed once, in the recorder.
+file(STRINGS ../recorder/core/doubts.py doubts REGEX "^    [A-Z_]+ = ")
+list(TRANSFORM doubts REPLACE "^[^\"]*\"([a-z_]+)\".*" "DOUBT(\\1)\n")
+list(JOIN doubts "" doubts)
+file(CONFIGURE OUTPUT generated/doubt_kinds.def CONTENT "${doubts}")
+target_include_directories(headroom_reports PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)

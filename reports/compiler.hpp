@@ -128,6 +128,9 @@ struct Compiler {
   // For a compiler whose reports are of modules: the record of the whole process that a build with
   // a target left beside them, if it left one.
   std::optional<Report> (*read_process)(const std::filesystem::path& folder) = nullptr;
+  // Once a build is over: writes what other tools open beside its reports. Throws InputError or
+  // SystemError.
+  void (*export_reports)(const std::filesystem::path& folder) = nullptr;
 };
 
 // For `discover`: the files under `folder`, a few levels deep, whose names pass `wanted`. Sorted.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reports/activities.hpp"
+#include "reports/doubt_kinds.hpp"
 #include "reports/remedy_hints.hpp"
 
 namespace headroom {
@@ -18,7 +19,7 @@ constexpr std::array<std::string_view, 6> role_names{"parameter",  "gradient",  
 
 // Something that Headroom could not know, and that may make a figure too low.
 struct Doubt {
-  std::string kind;  // "value", "workspace" and so on.
+  DoubtKind kind{};
   std::string message;
   SourceLine source;
 
@@ -35,6 +36,7 @@ struct RankMemory {
 struct ScriptRun {
   std::string ending;  // A sentence that says whether, and why, the script was ended.
   SourceLine ending_source;
+  std::string failure;  // The ending again, if a process of the script crashed or was killed.
   std::vector<Doubt> doubts;
   std::optional<Id> rank;  // Absent if it joined no process group.
   Id ranks = 1;

@@ -85,6 +85,7 @@ struct Variables {
   // Empty when Work::variables indexes these columns. Otherwise they are a coarser account, good
   // for liveness and names alone, and this says how to get the full one.
   std::string why_coarse;
+  bool are_whole = false;  // No array is spread over several variables, even if their names agree.
 
   Id size() const { return static_cast<Id>(tile.size()); }
 };
@@ -184,6 +185,8 @@ struct Operations {
   std::string advice_on_naming_layers;    // How a model gives its operations a layer.
   std::vector<std::string> source_files;  // Any that the report names besides those of these lines.
   Lazy<std::vector<OperationFlow>> flow{};  // Indexed like `operations`.
+  // In the trace of an allocator, equal steps share an operation, and each has its own flow here.
+  Lazy<std::vector<OperationFlow>> flow_by_step{};
   // Only an operation that reads weights has its scope in its name.
   bool has_partial_scopes = false;
   // By program: it names no operation itself, and has that of a neighbour. Empty if none does so.

@@ -31,8 +31,40 @@ struct Timeline {
   Operations operations;  // All but its lists.
 };
 
+// The same, for a long run in which many buffers share a name, and many steps an operation.
+struct PackedTimeline {
+  struct Buffer {
+    Id name = 0;
+    std::uint8_t category = 0;
+    std::uint8_t space = 0;
+    Bytes bytes = 0;
+    Bytes padding = 0;
+    std::optional<StepRange> life;
+  };
+  struct Entry {
+    std::string_view type;
+    Id operation = 0;
+    PackedList buffers;
+    bool is_kernel = true;
+  };
+
+  std::vector<std::string> spaces;
+  std::vector<std::string> categories;
+  std::vector<Buffer> buffers{};
+  std::vector<Entry> steps{};
+  std::vector<std::string> names{};
+  Operations operations{};
+  std::vector<OperationFlow> flow{};
+
+  void add_name(std::string name, VariableOrigin origin);
+  void add_operation(Operation operation, OperationFlow its_flow);
+  void add_buffer(Id name, std::string_view category, Id space, Bytes bytes,
+                  std::optional<StepRange> life, Bytes padding);
+};
+
 // Gives the report its spaces, programs, operations and counts. A space is taken to have no gaps:
 // its allocated bytes and its categories are those at its peak. Throws DecodeError.
 void add_timeline(Timeline timeline, Report& report);
+void add_timeline(PackedTimeline timeline, Report& report);
 
 }  // namespace headroom

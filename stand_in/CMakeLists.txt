@@ -32,8 +32,3 @@ headroom_configure_target(headroom_stand_in_smi)
 set_target_properties(headroom_stand_in_smi PROPERTIES
   OUTPUT_NAME nvidia-smi RUNTIME_OUTPUT_DIRECTORY ${folder})
 target_link_options(headroom_stand_in_smi PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
-
-add_library(headroom_trace_guard MODULE trace_guard.cpp)
-headroom_configure_target(headroom_trace_guard)
-set_target_properties(headroom_trace_guard PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
-target_link_options(headroom_trace_guard PRIVATE -static-libstdc++ -static-libgcc)

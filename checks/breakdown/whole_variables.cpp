@@ -12,6 +12,7 @@ struct WholeVariableKey {
   Id layer = no_id;
   Id lifetime = 0;  // Where lifetimes are not kept apart, one of the same kind.
   Id category = 0;
+  Id variable = 0;  // Set where each variable is a whole array.
 
   bool operator==(const WholeVariableKey&) const = default;
 };
@@ -19,7 +20,7 @@ struct WholeVariableKey {
 struct WholeVariableHash {
   std::size_t operator()(const WholeVariableKey& key) const {
     std::size_t hash = key.name;
-    for (const Id part : {key.operation, key.lifetime, key.category})
+    for (const Id part : {key.operation, key.lifetime, key.category, key.variable})
       hash = hash * 1'000'003 + part;
     return hash;
   }
@@ -39,7 +40,8 @@ std::vector<WholeVariable> gather(const LayeredReport& layered, TileRange tiles,
   for (Id id = 0; id < variables.size(); ++id) {
     const Id group = group_of[variables.lifetime[id]];
     if (group == no_id || !tiles.contains(variables.tile[id]) || variables.bytes[id] == 0) continue;
-    WholeVariableKey key{variables.name[id], no_id, no_id, group, variables.category[id]};
+    WholeVariableKey key{variables.name[id],          no_id, no_id, group, variables.category[id],
+                         variables.are_whole ? id : 0};
     if (const Id step = owners != nullptr ? (*owners)[id] : no_id; step != no_id) {
       key.operation = layers->operation_of_step[step];
       key.layer = layers->of_step[step];

@@ -271,7 +271,8 @@ Accuracy check_accuracy(const LayeredReport& layered) {
   // An allocation that has neither a line nor a module is known only to have happened.
   if (report.process) {
     std::erase_if(stages.front(), [&](Id step) {
-      const Operation& operation = report.operations->operations[step];
+      const Operation& operation =
+          report.operations->operations[report.operations->of_program[step]];
       return operation.source.file.empty() && operation.layer.empty();
     });
   }

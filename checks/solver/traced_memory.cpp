@@ -101,7 +101,7 @@ std::set<Id> TracedMemory::read_across(Id cut) const {
 // A script that calls its layers one by one has a call for each, of which the last one counts. What
 // it then does with a weight, outside any module, leaves a result that nothing reads.
 void TracedMemory::add_returned(StepRange steps) {
-  const std::vector<OperationFlow>& flow = *report_.operations->flow;
+  const std::vector<OperationFlow>& flow = *report_.operations->flow_by_step;
   Id last_call = 1;
   for (Id step = steps.first; step < steps.end; ++step)
     last_call = std::max(last_call, flow[step].returned_by);

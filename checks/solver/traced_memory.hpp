@@ -58,10 +58,12 @@ class TracedMemory {
     bool is_in(LayerRange stage) const;
   };
 
-  const Operation& operation(Id step) const { return report_.operations->operations[step]; }
+  const Operation& operation(Id step) const {
+    return report_.operations->operations[report_.operations->of_program[step]];
+  }
   // Of a step of the backward pass, only what it changes in place is known.
   const std::vector<Id>& reads_at(Id step) const {
-    return (*report_.operations->flow)[step].producers;
+    return (*report_.operations->flow_by_step)[step].producers;
   }
   std::set<Id> read_across(Id cut) const;
   void find_readers();

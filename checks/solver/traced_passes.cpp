@@ -16,7 +16,7 @@ class PassFinder {
   explicit PassFinder(const LayeredReport& layered)
       : report_(layered.report),
         layers_(*layered.layers),
-        flow_(*report_.operations->flow),
+        flow_(*report_.operations->flow_by_step),
         allocations_(traced_allocations(report_)),
         can_start_stage_(layers_.size(), true) {
     if (layered.rules.pattern.empty()) choose_layers();
@@ -80,7 +80,9 @@ class PassFinder {
     }
   }
 
-  bool is_in_module(Id step) const { return !report_.operations->operations[step].layer.empty(); }
+  bool is_in_module(Id step) const {
+    return !report_.operations->operations[report_.operations->of_program[step]].layer.empty();
+  }
 
   void follow(Id step) {
     const OperationFlow::Pass pass = flow_[step].pass;

@@ -1,16 +1,17 @@
 # headroom_embed(TARGET FILE... [PACKAGES FOLDER...]): defines headroom::assets::NAME_EXT as each
-# file's text, and headroom::assets::FOLDER() as the texts of a Python package, by path.
+# file's text, and headroom::assets::FOLDER() as the texts of a Python package, by path in it.
 function(headroom_embed target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" PACKAGES)
   set(source "#include <map>\n#include <string_view>\nnamespace headroom::assets {\n")
   foreach(folder IN LISTS given_PACKAGES)
     cmake_path(GET folder FILENAME package)
     string(APPEND source "std::map<std::string_view, std::string_view> ${package}() { return {\n")
-    file(GLOB files CONFIGURE_DEPENDS ${folder}/*.py)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py)
     foreach(file IN LISTS files)
       file(READ ${file} text)
-      cmake_path(GET file FILENAME name)
-      string(APPEND source "{\"${package}/${name}\", R\"asset(${text})asset\"},\n")
+      cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${folder} OUTPUT_VARIABLE name)
+      string(APPEND source "{\"${name}\", R\"asset(${text})asset\"},\n")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     endforeach()
     string(APPEND source "}; }\n")

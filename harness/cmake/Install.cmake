@@ -35,7 +35,7 @@ else()
 endif()
 # The program finds this folder from its own.
 install(TARGETS headroom_record headroom_stand_in headroom_stand_in_nvml headroom_stand_in_smi
-                headroom_trace_guard
+                headroom_torch
         DESTINATION lib/headroom/gpu)
 install(EXPORT HeadroomTargets NAMESPACE Headroom:: DESTINATION ${package_folder})
 install(FILES ${package_files} DESTINATION ${package_folder})

@@ -1,5 +1,7 @@
 #include "harness/measure/measure_build.hpp"
 
+#include <future>
+
 #include "checks/breakdown/source_names.hpp"
 #include "checks/breakdown/tallies.hpp"
 #include "checks/solver/footprints.hpp"
@@ -54,7 +56,7 @@ class ReportMeasurer {
 
   // Returns the report's clock.
   std::optional<double> measure_all() {
-    const OpenedReport opened = open_built_report(artifacts_, "the build");
+    const OpenedReport opened = open_built_report(artifacts_, "the build", recipe_.capacity);
     for (const FoundReport& found : opened.found) reading_.modules_found.push_back(found.name);
     HeldModules held = hold_modules(opened, recipe_.modules, namer_);
     build_.notes = std::move(held.notes);
@@ -65,10 +67,7 @@ class ReportMeasurer {
     build_.target = largest.report.target.name;
     build_.former_target = largest.report.target.former_name;
     for (const HeldModule& each : held.modules) add_module(each, &each == &largest);
-    if (!recipe_.target.empty() && recipe_.compiler->read_process != nullptr) {
-      if (const auto process = recipe_.compiler->read_process(artifacts_.report->path))
-        add_process(*process);
-    }
+    if (opened.process && !recipe_.target.empty()) add_process(*opened.process);
     if (artifacts_.outcome) {
       double& count = build_.measurements.metrics[metric_name::compiles];
       for (const Tally& row : compiles_) count += row.count;
@@ -148,7 +147,7 @@ class ReportMeasurer {
     add_note(run.ending + (line.empty() ? "" : "   " + line));
     const Bytes room = report.capacity().value_or(0) - report.process->held;
     for (Doubt doubt : run.doubts) {
-      if (doubt.kind == "growth" && run.growth > 0 && room > 0) {
+      if (doubt.kind == DoubtKind::growth && run.growth > 0 && room > 0) {
         doubt.message += fmt::format("; at {} a step, the device is full after about {} more",
                                      format_bytes(*run.growth), room / *run.growth);
       }
@@ -166,6 +165,26 @@ class ReportMeasurer {
   std::vector<Tally> compiles_;
 };
 
+OpenedReport open_with_process(const Artifacts& artifacts) {
+  const ReportRequest& request = *artifacts.report;
+  const Compiler* compiler = artifacts.outcome ? request.compiler : nullptr;
+  std::future<void> exporting;
+  if (compiler != nullptr && compiler->export_reports != nullptr && is_directory(request.path))
+    exporting = std::async(std::launch::async, compiler->export_reports, request.path);
+  OpenedReport opened = open_report(request);
+  if (compiler != nullptr && compiler->read_process != nullptr && is_directory(request.path))
+    opened.process = compiler->read_process(request.path);
+  if (exporting.valid()) exporting.get();
+  return opened;
+}
+
+// A real device would have stopped the script there, so a later crash is never reached.
+bool overflows(const OpenedReport& opened, std::optional<Bytes> capacity) {
+  const Report& whole = opened.process ? *opened.process : opened.report;
+  if (!capacity) capacity = whole.capacity();
+  return whole.process && capacity && whole.process->held > *capacity;
+}
+
 }  // namespace
 
 void require_success(const Artifacts& artifacts, const std::string& what) {
@@ -175,20 +194,30 @@ void require_success(const Artifacts& artifacts, const std::string& what) {
   throw BuildFailure("{} {}", what, describe(*outcome));
 }
 
-OpenedReport open_built_report(const Artifacts& artifacts, const std::string& what) {
+OpenedReport open_built_report(const Artifacts& artifacts, const std::string& what,
+                               std::optional<Bytes> capacity) {
   const ReportRequest& request = *artifacts.report;
-  if (const auto& outcome = artifacts.outcome; outcome && !outcome->succeeded()) {
+  const auto& outcome = artifacts.outcome;
+  if (outcome && !outcome->succeeded()) {
     try {
-      const bool has_ended = outcome->ending == Outcome::exited && outcome->why_log_is_cut.empty();
-      OpenedReport opened = has_ended ? open_report(request) : OpenedReport();
-      if (opened.report.is_refused) return opened;
+      const bool has_ended =
+          outcome->ending <= Outcome::signalled && outcome->why_log_is_cut.empty();
+      OpenedReport opened = has_ended ? open_with_process(artifacts) : OpenedReport();
+      if (opened.report.is_refused && outcome->ending == Outcome::exited) return opened;
+      if (overflows(opened, capacity)) return opened;
     } catch (const InputError&) {
       // The build's own failure says more.
     }
     require_success(artifacts, what);
   }
   try {
-    return open_report(request);
+    OpenedReport opened = open_with_process(artifacts);
+    const auto& process = opened.process ? opened.process->process : opened.report.process;
+    if (!process || !process->run || process->run->failure.empty() || opened.report.is_refused ||
+        overflows(opened, capacity))
+      return opened;
+    const std::string line = source_namer(artifacts.directory)(process->run->ending_source);
+    throw BuildFailure("{}{}", process->run->failure, line.empty() ? "" : "   " + line);
   } catch (const NoReport&) {
     if (!artifacts.outcome) throw;
     const std::string where =

@@ -36,8 +36,9 @@ Reading measure_build(const Artifacts& artifacts, const Recipe& recipe, bool is_
 // Throws BuildFailure if a command ran and did not end well.
 void require_success(const Artifacts& artifacts, const std::string& what);
 
-// The report of a build that ended well, or that failed because the compiler refused this very
-// program for want of memory. `what` is "the build" or the like, for messages.
-OpenedReport open_built_report(const Artifacts& artifacts, const std::string& what);
+// The report of a build that ended well, or that ran out of memory before it failed. `what` is "the
+// build" or the like, for messages. `capacity` takes the place of the report's own.
+OpenedReport open_built_report(const Artifacts& artifacts, const std::string& what,
+                               std::optional<Bytes> capacity = {});
 
 }  // namespace headroom

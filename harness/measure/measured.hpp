@@ -46,7 +46,8 @@ struct NamedDoubt {
   std::string library;
 
   static NamedDoubt of(const Doubt& doubt, const SourceNamer& namer) {
-    return {doubt.kind, doubt.message, namer(doubt.source), namer(doubt.source.in_library())};
+    return {doubt_name(doubt.kind), doubt.message, namer(doubt.source),
+            namer(doubt.source.in_library())};
   }
   // One line, for people.
   std::string text() const;

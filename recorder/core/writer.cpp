@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -76,6 +77,13 @@ void note_exit(int status, void* /*unused*/) {
 
 void headroom_write(const char* lines, std::size_t size) {
   recorder::record_file->append({lines, size});
+}
+
+void headroom_write_fields(const char* fields, std::size_t size) {
+  std::string line;
+  recorder::append_field(line, {fields, size});
+  std::ranges::replace(line, '\0', '\t');
+  recorder::record_file->append(line += '\n');
 }
 
 void headroom_flush() { recorder::record_file->flush(); }

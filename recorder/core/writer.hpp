@@ -15,6 +15,9 @@
 extern "C" {
 // Appends whole lines, each with its newline.
 __attribute__((visibility("default"))) void headroom_write(const char* lines, std::size_t size);
+// Appends one event, whose name and fields have NUL bytes between them.
+__attribute__((visibility("default"))) void headroom_write_fields(const char* fields,
+                                                                  std::size_t size);
 // Puts what was appended into the file, where it outlasts a process that is killed.
 __attribute__((visibility("default"))) void headroom_flush();
 }

@@ -9,12 +9,8 @@
 #include "reports/inductor/attribution.hpp"
 #include "reports/inductor/replay.hpp"
 #include "reports/limits.hpp"
-#include "reports/python_path.hpp"
+#include "reports/recorder.hpp"
 #include "reports/support/mapped_file.hpp"
-
-namespace headroom::assets {
-extern const std::string_view headroom_inductor_py;
-}
 
 namespace headroom::inductor {
 namespace fs = std::filesystem;
@@ -28,12 +24,7 @@ void ask_for_trace(const ProfileRequest& request, Invocation& invocation) {
   for (const char* cache :
        {"FX_GRAPH_CACHE", "FX_GRAPH_REMOTE_CACHE", "AUTOGRAD_CACHE", "AUTOGRAD_REMOTE_CACHE"})
     environment[std::string("TORCHINDUCTOR_") + cache] = "0";
-  Settings options;
-  for (const Option& option : invocation.options) options[option.name] = option.value;
-  invocation.files[request.support / "headroom_inductor.py"] = assets::headroom_inductor_py;
-  start_python_with_modules(request, "HEADROOM_INDUCTOR",
-                            {{"folder", request.folder.string()}, {"options", options}},
-                            invocation);
+  start_recorder("inductor", {{"options", options_by_name(invocation)}}, request, invocation);
 }
 
 bool is_trace(std::string_view name) {

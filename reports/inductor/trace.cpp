@@ -13,13 +13,11 @@ namespace {
 using nlohmann::json;
 
 // Frames come outermost first.
-void add_frame(SourceLine& source, const std::string& file, std::int64_t line) {
-  if (!is_in_library(file) || source.file.empty() || is_in_library(source.file)) {
-    source = {file, line};
-  } else {
-    source.library_file = file;
-    source.library_line = line;
-  }
+SourceLine users_line(const std::vector<SourceLine>& frames) {
+  SourceLine source;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
+    source.add_caller(frame->file, frame->line);
+  return source;
 }
 
 std::string replaced(std::string text, const RE2& pattern, const char* replacement) {
@@ -150,9 +148,11 @@ class TraceParser {
     } else if (kind == "torch_version") {
       trace_.version = "torch " + json::parse(payload()).value("pytorch_version", "");
     } else if (kind == "dynamo_start") {
+      std::vector<SourceLine> stack;
       for (const json& each : about.at("stack"))
-        add_frame(frame.call, strings_[each.at("filename")], each.at("line"));
-      frame.call = {frame.call.file, frame.call.line};
+        stack.push_back({strings_[each.at("filename")], each.at("line")});
+      const SourceLine call = users_line(stack);
+      frame.call = {call.file, call.line};
     } else if (kind == "fx_graph_runnable") {
       frame.awaits_code = true;
     } else if (kind == "recompile_reasons") {
@@ -283,12 +283,12 @@ Trace parse_trace(std::string_view log) { return TraceParser().parse(log); }
 
 SourceLine source_of_stack(const std::string& stack) {
   static const RE2 frame(R"re(File "([^"\n]*)", line (\d{1,9}))re", RE2::Latin1);
-  SourceLine source;
+  std::vector<SourceLine> frames;
   re2::StringPiece rest(stack);
   std::string file;
   for (std::int64_t line = 0; RE2::FindAndConsume(&rest, frame, &file, &line);)
-    add_frame(source, file, line);
-  return source;
+    frames.push_back({file, line});
+  return users_line(frames);
 }
 
 }  // namespace headroom::inductor

@@ -27,6 +27,8 @@ struct OpenedReport {
   std::vector<FoundReport> found;            // In the order in which they were compiled.
   std::vector<std::filesystem::path> files;  // Those that it was chosen from.
   std::string choice;                        // Which was taken and why, where there was a choice.
+  // The whole process, which a build with a target may leave beside the reports of its modules.
+  std::optional<Report> process{};
 };
 
 // Throws NoReport for a folder that holds no report, and InputError.

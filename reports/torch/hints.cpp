@@ -43,16 +43,16 @@ void add_remedy_hints(bool has_pages, Report& report) {
   Bytes buckets = 0;
   const auto last_step = static_cast<Id>(report.programs->steps.size() - 1);
   for (Id id = 0; id < variables.size(); ++id) {
-    const std::string& name = variables.names[id];
+    const std::string& name = variables.names[variables.name[id]];
+    const std::string& shape = origins[variables.name[id]].shape;
     const std::vector<StepRange>& life = variables.lifetimes[id].ranges;
     if (life.empty() || !life.front().contains(last_step)) continue;
     if (name.starts_with("DDP's buckets")) buckets += variables.bytes[id];
-    if (variables.categories[variables.category[id]] != "optimizer" ||
-        origins[id].shape.ends_with("[]"))
+    if (variables.categories[variables.category[id]] != "optimizer" || shape.ends_with("[]"))
       continue;
     state.push_back(id);
     by_ending[name.substr(name.rfind('.') + 1)].push_back(variables.bytes[id]);
-    if (origins[id].shape.starts_with("f32[")) hints.narrowable.push_back(id);
+    if (shape.starts_with("f32[")) hints.narrowable.push_back(id);
   }
   // DDP's buckets are as large as all gradients, and a state that is sharded is smaller.
   const Id ranks = report.process->run->ranks;

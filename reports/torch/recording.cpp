@@ -7,11 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "reports/python_path.hpp"
-
-namespace headroom::assets {
-PythonPackage headroom_torch();
-}
+#include "reports/recorder.hpp"
 
 namespace headroom::torch {
 namespace fs = std::filesystem;
@@ -20,19 +16,16 @@ namespace {
 // docs/trust.md gives the evidence.
 Bytes context_allowance(const GpuChip& chip) { return Bytes{chip.major >= 9 ? 1200 : 600} << 20; }
 
-fs::path stand_in_folder() {
-  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
-  // The program is at the top of a build tree, and in bin/ of an installation.
-  for (const fs::path& top : {home, home.parent_path()}) {
-    fs::path folder = top / "lib/headroom/gpu";
-    if (!exists(folder / "libcuda.so.1")) continue;
-    if (folder.native().find_first_of(":;") == std::string::npos) return folder;
-    throw SystemError("{}: the stand-in GPU cannot be loaded from a path with ':' or ';' in it",
-                      folder.string());
-  }
-  throw SystemError(
-      "{}: the stand-in GPU is missing; install all of Headroom, not only its program",
-      (home.parent_path() / "lib/headroom/gpu/libcuda.so.1").string());
+// What a launcher tells a rank. recorder/torch/launchers.py fills the same fields in for any rank.
+const Settings& rank_variables() {
+  static const Settings variables{{"RANK", "{rank}"},
+                                  {"LOCAL_RANK", "{local_rank}"},
+                                  {"GROUP_RANK", "{host}"},
+                                  {"WORLD_SIZE", "{ranks}"},
+                                  {"LOCAL_WORLD_SIZE", "{local_ranks}"},
+                                  {"MASTER_ADDR", "127.0.0.1"},
+                                  {"MASTER_PORT", "29500"}};
+  return variables;
 }
 
 // As stand_in/machine.hpp reads it.
@@ -72,14 +65,11 @@ void keep_caches_apart(const ProfileRequest& request, Invocation& invocation) {
 
 // A plain script on several GPUs is started as their first rank, as a cluster's scheduler would.
 void start_as_first_rank(const Machine& machine, Settings& environment) {
-  if (machine.devices > 1) {
-    environment.insert({{"RANK", "0"},
-                        {"LOCAL_RANK", "0"},
-                        {"GROUP_RANK", "0"},
-                        {"WORLD_SIZE", std::to_string(machine.devices)},
-                        {"LOCAL_WORLD_SIZE", std::to_string(machine.devices / machine.hosts)},
-                        {"MASTER_ADDR", "127.0.0.1"},
-                        {"MASTER_PORT", "29500"}});
+  for (const auto& [name, value] : machine.devices > 1 ? rank_variables() : Settings()) {
+    environment.emplace(
+        name, fmt::format(fmt::runtime(value), fmt::arg("rank", 0), fmt::arg("local_rank", 0),
+                          fmt::arg("host", 0), fmt::arg("ranks", machine.devices),
+                          fmt::arg("local_ranks", machine.devices / machine.hosts)));
   }
   environment["HEADROOM_RANK"] = environment.contains("RANK") ? environment.at("RANK") : "0";
   // These watch other ranks through the store.
@@ -87,14 +77,13 @@ void start_as_first_rank(const Machine& machine, Settings& environment) {
     environment[std::string("TORCH_NCCL_") + name] = "0";
 }
 
-nlohmann::json use_stand_in(const ProfileRequest& request, Invocation& invocation) {
+nlohmann::json use_stand_in(const std::string& folder, const ProfileRequest& request,
+                            Invocation& invocation) {
   const Machine machine = find_machine(request.target);
   const Bytes capacity = request.capacity.value_or(*capacity_on(machine));
   const Id devices = machine.devices / machine.hosts;
-  const std::string folder = stand_in_folder();
   Settings& environment = invocation.environment;
   environment["HEADROOM_STAND_IN"] = describe_host(*machine.gpu, devices, capacity);
-  environment["HEADROOM_STAND_IN_FOLDER"] = request.folder;
   environment["TRITON_LIBCUDA_PATH"] = folder;
   // LD_PRELOAD cannot take a path with a space in it, so the library is found by its name.
   put_first_in("LD_PRELOAD", "libcuda.so.1", request, invocation);
@@ -110,7 +99,8 @@ nlohmann::json use_stand_in(const ProfileRequest& request, Invocation& invocatio
   return {{"name", machine.name},
           {"devices", machine.devices},
           {"hosts", machine.hosts},
-          {"capacity", capacity}};
+          {"capacity", capacity},
+          {"rank_variables", rank_variables()}};
 }
 
 }  // namespace
@@ -121,17 +111,13 @@ std::optional<Bytes> capacity_on(const Machine& machine) {
 }
 
 void turn_on_recording(const ProfileRequest& request, Invocation& invocation) {
-  nlohmann::json wanted{{"folder", request.folder.string()}, {"options", nlohmann::json::object()}};
-  wanted["trace_guard"] = (stand_in_folder() / "libheadroom_trace_guard.so").string();
-  for (const Option& option : invocation.options) wanted["options"][option.name] = option.value;
-  if (request.steps) wanted["steps"] = *request.steps;
-  if (!request.target.empty()) wanted["target"] = use_stand_in(request, invocation);
-  // A graph from these caches has the source lines of whichever script compiled it first.
-  for (const char* cache :
-       {"FX_GRAPH_CACHE", "FX_GRAPH_REMOTE_CACHE", "AUTOGRAD_CACHE", "AUTOGRAD_REMOTE_CACHE"})
+  const std::string libraries = keep_records(request, invocation);
+  nlohmann::json wanted{{"libraries", libraries}, {"options", options_by_name(invocation)}};
+  if (!request.target.empty()) wanted["target"] = use_stand_in(libraries, request, invocation);
+  // These two would fill a cache that a team shares with graphs that have Headroom's comments.
+  for (const char* cache : {"FX_GRAPH_REMOTE_CACHE", "AUTOGRAD_REMOTE_CACHE"})
     invocation.environment[std::string("TORCHINDUCTOR_") + cache] = "0";
-  add_python_package(assets::headroom_torch(), request, invocation);
-  start_python_with_modules(request, "HEADROOM_TORCH", wanted, invocation);
+  start_recorder("torch", wanted, request, invocation);
 }
 
 }  // namespace headroom::torch

@@ -3,21 +3,19 @@
 
 #include "reports/torch/torch.hpp"
 
-#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <map>
 
+#include "reports/record/process_report.hpp"
 #include "reports/support/mapped_file.hpp"
-#include "reports/torch/reader.hpp"
+#include "reports/torch/hints.hpp"
 #include "reports/torch/recording.hpp"
+#include "stand_in/nccl_allowance.hpp"
 
 namespace headroom::torch {
 namespace fs = std::filesystem;
 namespace {
-
-// The stand-in leaves PID.gpu, and the Python module leaves this with the same number.
-constexpr std::string_view record_prefix = "process-";
 
 bool has_pickle_name(std::string_view name) {
   return name.ends_with(".pickle") || name.ends_with(".pkl");
@@ -30,68 +28,41 @@ bool starts_as_snapshot(const fs::path& file) {
                                        start.find("device_traces") != std::string::npos);
 }
 
-void require_every_record(const fs::path& folder) {
-  for (const fs::path& mark :
-       find_files(folder, [](std::string_view name) { return name.ends_with(".gpu"); })) {
-    const std::string process = mark.stem();
-    if (process.find_first_not_of("0123456789") != std::string::npos) continue;
-    if (const std::string refusal = first_bytes(mark, 1000); !refusal.empty())
-      throw InputError("a process of the build was stopped: {}", refusal);
-    if (exists(mark.parent_path() / fmt::format("{}{}.pickle", record_prefix, process))) continue;
-    throw InputError(
-        "a process of the build used the GPU and left no record, so its memory is unknown. It was "
-        "killed, or is not PyTorch, or is a Python that ignores PYTHONPATH");
-  }
+StageTraits stage_traits_of(const std::string& version) {
+  int major = 0;
+  int minor = 0;
+  RE2::PartialMatch(version, R"(^(\d+)\.(\d+))", &major, &minor);
+  // The shortfall is the allocator's fragmentation, which a forecast leaves out. A pipeline in a
+  // device mesh has two communicators. PyTorch 2.10 keeps its buffers and 2.16 does not, and the
+  // releases between them are taken to need the larger amount.
+  return {.shortfall = 0.2,
+          .outside = stand_in::first_communicator_bytes + stand_in::further_communicator_bytes,
+          .keeps_buffers = std::pair(major, minor) < std::pair(2, 16)};
 }
 
-std::string which_ranks(const Report& fullest) {
-  const ScriptRun& run = *fullest.process->run;
-  std::vector<Id> ranks;
-  ranks.reserve(run.by_rank.size());
-  for (const auto& [rank, memory] : run.by_rank) ranks.push_back(rank);
-  if (!run.rank) {
-    return fmt::format("the script joined no process group, so it ran as one process on {}",
-                       fullest.target.name);
-  }
-  if (ranks.size() == 1)
-    return fmt::format("rank {} of {} was run, and stands for the others", *run.rank, run.ranks);
-  return fmt::format("ranks {} of {} were run, and the figures are of the fullest, rank {}",
-                     fmt::join(ranks, ", "), run.ranks, *run.rank);
+Report report_of(const record::Record& record) {
+  Report report = record::report_of_allocator(record);
+  if (!record.run) return report;
+  report.compiler_version = "torch " + record.version;
+  report.stage_traits = stage_traits_of(record.version);
+  add_remedy_hints(record.settings.has_pages, report);
+  return report;
 }
 
-Report fullest_of(const std::vector<fs::path>& records) {
-  std::optional<Report> fullest;
-  std::vector<Doubt> doubts;
-  std::map<Id, RankMemory> ranks;
-  for (const fs::path& file : records) {
-    Report report = read_snapshot(file);
-    if (!report.process->run) throw InputError("{}: Headroom did not record it", file.string());
-    for (const Doubt& doubt : report.process->run->doubts) {
-      if (std::ranges::count(doubts, doubt) == 0) doubts.push_back(doubt);
-    }
-    const std::optional<Id> rank = report.process->run->rank;
-    if (rank) {
-      RankMemory& most = ranks[*rank];
-      most = {std::max(most.allocated, report.memory().allocated[0]),
-              std::max(most.held, report.process->held)};
-    }
-    const auto fullness = [](const Report& each) {
-      return std::tuple(each.is_refused, each.process->held, each.memory().allocated[0],
-                        no_id - each.process->run->rank.value_or(0));
-    };
-    if (!fullest || fullness(report) > fullness(*fullest)) fullest = std::move(report);
-  }
-  fullest->process->run->by_rank = ranks;
-  if (fullest->target.devices > 1) fullest->notes.push_back(which_ranks(*fullest));
-  if (records.size() > std::max<std::size_t>(ranks.size(), 1)) {
-    doubts.push_back({"processes",
-                      fmt::format("{} processes used a GPU, and these figures are of the fullest; "
-                                  "any that share one at the same time add up",
-                                  records.size()),
-                      {}});
-  }
-  fullest->process->run->doubts = std::move(doubts);
+Report fullest_of(const std::vector<fs::path>& files) {
+  std::optional<Report> fullest = record::fullest_process(files, report_of);
+  if (!fullest) throw NoReport("{}: no process put a tensor on a GPU", files.front().string());
   return std::move(*fullest);
+}
+
+// JAX's record starts with its Process.
+bool is_of_jax(const fs::path& record) { return first_bytes(record, 12) == "Process\tjax\t"; }
+
+void leave_snapshots(const fs::path& folder) {
+  for (const fs::path& file : record::records_in(folder)) {
+    if (const record::Record read = record::read_events(file); read.has_figures)
+      record::write_snapshot(read, fs::path(file).replace_extension(".pickle"));
+  }
 }
 
 Candidate read_once(const std::string& name, const fs::path& file, std::function<Report()> read) {
@@ -103,20 +74,27 @@ Candidate read_once(const std::string& name, const fs::path& file, std::function
 std::vector<Candidate> discover_snapshots(const fs::path& path) {
   std::vector<Candidate> candidates;
   if (!is_directory(path)) {
-    if (has_pickle_name(path.native()) || starts_as_snapshot(path))
-      candidates.push_back(read_once("", path, [path] { return read_snapshot(path); }));
+    if (path.extension() == record::record_ending && !is_of_jax(path)) {
+      candidates.push_back(read_once("", path, [path] { return fullest_of({path}); }));
+    } else if (has_pickle_name(path.native()) || starts_as_snapshot(path)) {
+      candidates.push_back(
+          read_once("", path, [path] { return report_of(record::read_snapshot(path)); }));
+    }
     return candidates;
   }
-  require_every_record(path);
-  std::vector<fs::path> records;
+  std::vector<fs::path> records = record::records_in(path);
+  if (std::ranges::any_of(records, is_of_jax)) records.clear();
   for (const fs::path& file : find_files(path, has_pickle_name)) {
-    if (!starts_as_snapshot(file)) continue;
-    if (file.filename().native().starts_with(record_prefix)) {
+    // A record is quicker to read than the snapshot that was made from it.
+    if (exists(fs::path(file).replace_extension(record::record_ending)) ||
+        !starts_as_snapshot(file))
+      continue;
+    if (file.filename().native().starts_with("process-")) {
       records.push_back(file);
       continue;
     }
     candidates.push_back(read_once(file.stem(), file, [file] {
-      Report read = read_snapshot(file);
+      Report read = report_of(record::read_snapshot(file));
       read.name = file.stem();
       return read;
     }));
@@ -146,6 +124,7 @@ const Compiler compiler{
     .capacity_on = capacity_on,
     .records_process = true,
     .discover = discover_snapshots,
+    .export_reports = leave_snapshots,
 };
 
 }  // namespace headroom::torch

@@ -5,12 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "reports/python_path.hpp"
+#include "reports/recorder.hpp"
 #include "reports/vela/reader.hpp"
-
-namespace headroom::assets {
-extern const std::string_view headroom_vela_py;
-}
 
 namespace headroom::vela {
 namespace fs = std::filesystem;
@@ -25,9 +21,7 @@ void ask_for_database(const ProfileRequest& request, Invocation& invocation) {
     if (option.value != "false")
       flags.push_back(option.value == "true" ? flag : flag + "=" + option.value);
   }
-  invocation.files[request.support / "headroom_vela.py"] = assets::headroom_vela_py;
-  start_python_with_modules(request, "HEADROOM_VELA",
-                            {{"folder", request.folder.string()}, {"flags", flags}}, invocation);
+  start_recorder("vela", {{"flags", flags}}, request, invocation);
 }
 
 bool is_summary(std::string_view name) { return !network_of(name).empty(); }

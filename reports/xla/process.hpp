@@ -7,12 +7,9 @@
 
 namespace headroom::xla {
 
-// The whole process of a build with a target, from the records that python/headroom_jax/record.py
-// has left in its folder. Of several processes it is the fullest, with the doubts of all. A step is
-// one call, one copy to a device, or one step of the call at the peak. Nothing if there is no
-// record.
-//
-// Throws InputError if a process was refused, or was killed before it could write its record.
+// The fullest process of a build with a target, from the records in its folder. A step is one call,
+// one copy to a device, or one step of the call at the peak. Nothing if there is no record. Throws
+// InputError.
 std::optional<Report> read_process(const std::filesystem::path& folder);
 
 // Nothing unless the script did its work without a jitted function of its own.

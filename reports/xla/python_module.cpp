@@ -2,12 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reports/python_path.hpp"
+#include "reports/recorder.hpp"
 #include "reports/xla/targets.hpp"
-
-namespace headroom::assets {
-PythonPackage headroom_jax();
-}
 
 namespace headroom::xla {
 namespace {
@@ -25,22 +21,19 @@ void keep_libtpu_to_itself(Settings& environment) {
 }  // namespace
 
 void add_python_module(const ProfileRequest& request, Invocation& invocation) {
-  add_python_package(assets::headroom_jax(), request, invocation);
   Settings& environment = invocation.environment;
-  nlohmann::json wanted{{"folder", request.folder.string()},
-                        {"select", request.select},
-                        {"stops_early", request.level == "memory"}};
+  nlohmann::json wanted{{"select", request.select}, {"stops_early", request.level == "memory"}};
   if (request.modules) wanted["modules"] = *request.modules;
-  if (request.steps) wanted["steps"] = *request.steps;
   if (!request.target.empty()) {
     wanted["target"] = target_for_python(request.target);
+    wanted["libraries"] = keep_records(request, invocation);
     keep_libtpu_to_itself(environment);
     // The module puts this right. A Python that misses the module must not train on the CPU.
     environment["JAX_PLATFORMS"] = "a_headroom_target_needs_the_PYTHONPATH_that_it_sets";
   }
   // Without a target, the module only records versions.
   if (request.target.empty() && !fits_on_python_path(request.support)) return;
-  start_python_with_modules(request, "HEADROOM_JAX", wanted, invocation);
+  start_recorder("jax", wanted, request, invocation);
 }
 
 }  // namespace headroom::xla

@@ -1,0 +1,29 @@
+"""Records what PyTorch's own allocator does, and what each allocation is for.
+
+With a `target`, the GPU is a stand-in that computes nothing, and values.py works out the small
+values that a script's control flow needs. install.py ties the parts together.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core import ending, network
+from ..core.patching import after_import
+from ..core.request import GIVEN
+
+
+def after_torch(torch: Any) -> None:
+    from .request import require_cuda_build
+
+    require_cuda_build(torch)
+    from .install import install
+
+    install()
+
+
+def start() -> None:
+    ending.install()
+    if "target" in GIVEN:
+        network.install()
+    after_import("torch", after_torch)

@@ -1,0 +1,106 @@
+"""The allocator's blocks. native/ keeps them, and writes their events without entering Python."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..core.ending import refuse
+from ..core.request import GIVEN
+from ..core.sink import type_name
+from . import internals
+from .internals import TensorBase
+
+# values.py works on tensors of up to so many elements.
+MOST_ELEMENTS = 1 << 20
+
+
+class Allocation:
+    """What Python knows of a live block. It is made when it is first asked for."""
+
+    # A library's workspace is no tensor, and keeps these two defaults.
+    dtype: torch.dtype | None = None
+    size = 0
+    # roles.py gives these to a parameter, its gradient and its optimiser's state.
+    role = owner = ""
+    # values.py gives these.
+    values: bytearray | None = None
+    sure_at = -1
+
+    def __init__(self, number: int, address: int) -> None:
+        self.number, self.address = number, address
+
+
+def tensors_in(value: Any) -> list[Any]:
+    if isinstance(value, TensorBase):
+        return [value]
+    if isinstance(value, (list, tuple)):
+        return [tensor for each in value for tensor in tensors_in(each)]
+    return []
+
+
+def plain_tensors_in(value: Any) -> Iterator[Any]:
+    """A tensor that wraps others, as a DTensor does, gives those."""
+    for tensor in tensors_in(value):
+        if hasattr(tensor, "__tensor_flatten__"):
+            yield from plain_tensors_in(
+                [getattr(tensor, n) for n in tensor.__tensor_flatten__()[0]]
+            )
+        else:
+            yield tensor
+
+
+def symbol_offset(library: bytes, start: bytes) -> int:
+    """Of the first symbol in an ELF file whose name has this start, whether exported or not."""
+    table, count = struct.unpack_from("<Q12xH", library, 40)
+    sections = list(struct.iter_unpack("<4xI16xQQI20x", library[table : table + 64 * count]))
+    for kind, first, size, link in sections:
+        if kind != 2:  # SHT_SYMTAB
+            continue
+        names = sections[link][1]
+        for name, offset in struct.iter_unpack("<I4xQ8x", library[first : first + size]):
+            # The compiler names the rarely run part of a function NAME.cold.
+            whole = library[names + name : library.index(0, names + name)]
+            if whole.startswith(start) and b"." not in whole:
+                return int(offset)
+    internals.refuse_version(f"symbol {start.decode()} in libc10_cuda.so (PyPI's build has it)")
+
+
+class Allocations:
+    """native/module.cpp says what the functions that come from there do."""
+
+    def __init__(self) -> None:
+        self.library = ctypes.PyDLL(f"{GIVEN['libraries']}/libheadroom_torch.so")
+        self.library.headroom_functions.restype = ctypes.py_object
+        given = map(ctypes.py_object, (TensorBase, Allocation, type_name))
+        functions = self.library.headroom_functions(*given, ctypes.c_int64(MOST_ELEMENTS))
+        self.of: Callable[[Any], Allocation | None] = functions["allocation_of"]
+        self.containing: Callable[[int], Allocation | None] = functions["allocation_at"]
+        self.describe: Callable[[Any], None] = functions["describe"]
+        self.begin: Callable[[int | None], None] = functions["begin"]
+        self.end: Callable[[Any, Any, Any], bool] = functions["end"]
+
+    def inside(self, value: Any) -> Iterator[Allocation]:
+        return filter(None, map(self.of, plain_tensors_in(value)))
+
+    def follow(self, work_here: Callable[[], int], is_retry: ctypes.c_int64) -> None:
+        """`work_here` is asked about an allocation outside any operation. Each allocation clears
+        `is_retry`. PyTorch's trace of the GPU must be active."""
+        if (backend := torch.cuda.get_allocator_backend()) != "native":
+            refuse(f"Headroom records only PyTorch's own allocator, and the script uses {backend}")
+        path = Path(internals.FOLDER, "lib/libc10_cuda.so")
+        library, contents = ctypes.CDLL(str(path)), path.read_bytes()
+        allocator = ctypes.c_void_p.in_dll(library, internals.ALLOCATOR.decode())
+        base = ctypes.addressof(allocator) - symbol_offset(contents, internals.ALLOCATOR)
+        attach = ctypes.c_void_p(base + symbol_offset(contents, internals.ATTACH_TRACKER))
+        self.library.headroom_track_allocator(attach, allocator, ctypes.byref(is_retry))
+        trace = ctypes.c_void_p.in_dll(library, internals.GPU_TRACE)
+        self.library.headroom_guard_trace(ctypes.byref(trace), ctypes.py_object(work_here))
+
+    def stop(self) -> None:
+        self.library.headroom_stop()

@@ -1,0 +1,122 @@
+"""Weights on the host. Making, loading and converting large ones is left out, so that a model
+needs neither its size in memory nor minutes of random numbers. They read as zeros."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import torch
+from torch.multiprocessing.reductions import StorageWeakRef
+
+from .allocations import tensors_in
+from .internals import Patch, operation_names, patch
+from .operations import Operation, wrap_kernels
+from .stand_in import StandIn
+
+# Floating-point tensors of this size are unknown on the device too, whatever was copied to them.
+LEAST_BYTES = 1 << 20
+# A constructor also makes tables and masks, which are not weights.
+LEAST_IN_A_CONSTRUCTOR = 16 << 20
+
+# Initialisers, conversions, and the steps of an optimiser whose state is offloaded.
+IN_PLACE = [
+    *("uniform_", "normal_", "erfinv_", "clamp_", "zero_", "copy_"),
+    *("add_.Tensor", "mul_.Tensor", "div_.Tensor", "lerp_.Scalar", "addcmul_", "addcdiv_"),
+]
+WITH_NEW_RESULT = ["sqrt", "div.Tensor"]
+FUSED_STEPS = [
+    f"_fused_{name}_{kind}" for name in ("adam", "adamw", "sgd") for kind in ("", ".tensor_lr")
+]
+
+WEIGHT_FUNCTIONS = {
+    *("reset_parameters", "_reset_parameters", "init_weights", "_init_weights"),
+    *("_apply", "_load_from_state_dict", "load_state_dict", "from_pretrained"),
+}
+WEIGHT_FILES = (
+    "/torch/nn/parameter.py",
+    "/torch/nn/init.py",
+    "/torch/optim/optimizer.py",
+    "_model_loading.py",
+    "/fsdp/_fully_shard/_fsdp_collectives.py",
+)
+
+
+def is_work_on_weights(size: int) -> bool:
+    """Data on the host is never left out, since the script may decide things by it."""
+    frame: Any = sys._getframe(1)
+    while frame is not None:
+        code = frame.f_code
+        if code.co_name in ("forward", "__getitem__", "__next__"):
+            return False
+        if code.co_name in WEIGHT_FUNCTIONS or code.co_filename.endswith(WEIGHT_FILES):
+            return True
+        if code.co_name == "__init__" and isinstance(frame.f_locals.get("self"), torch.nn.Module):
+            return size >= LEAST_IN_A_CONSTRUCTOR
+        frame = frame.f_back
+    return False
+
+
+def is_large(tensor: Any) -> bool:
+    return bool(tensor.is_cpu and tensor.layout is torch.strided and tensor.nbytes >= LEAST_BYTES)
+
+
+class HostTensors:
+    """A set of large tensors on the host, which keeps none of them alive."""
+
+    def __init__(self) -> None:
+        self.sizes: dict[int, tuple[StorageWeakRef, int]] = {}
+        self.peak = 0
+
+    def add(self, tensors: Any) -> None:
+        for tensor in filter(is_large, tensors):
+            storage = tensor.untyped_storage()
+            reference = StorageWeakRef(storage)
+            self.sizes.setdefault(reference.cdata, (reference, storage.nbytes()))
+
+    def add_and_measure(self, tensors: Any) -> None:
+        self.add(tensors)
+        self.sizes = {key: each for key, each in self.sizes.items() if not each[0].expired()}
+        self.peak = max(self.peak, sum(size for _, size in self.sizes.values()))
+
+    def __contains__(self, storage: Any) -> bool:
+        return StorageWeakRef(storage).cdata in self.sizes
+
+
+class BlankWeights:
+    """Large weights on the host are left blank for as long as this is kept."""
+
+    def __init__(self, stand_in: StandIn) -> None:
+        self.stand_in = stand_in
+        self.made = HostTensors()
+        patch(Patch.TRUNCATED_NORMAL, truncated_normal)
+        known = set(operation_names())
+        names = [f"aten::{name}" for name in IN_PLACE + WITH_NEW_RESULT + FUSED_STEPS]
+        self.kernels = wrap_kernels("CPU", [x for x in names if x in known], self.around_kernel)
+
+    def make_blank(self, tensor: Any) -> Any:
+        """A part of an allocation is left as it is, since the rest may matter."""
+        if tensor.is_contiguous():
+            self.stand_in.fill_with_zeros(tensor)
+        self.made.add([tensor])
+        return tensor
+
+    def around_kernel(
+        self, operation: Operation, run: Any, keys: Any, args: Any, more: dict[str, Any]
+    ) -> Any:
+        first = args[0]
+        if isinstance(first, list):
+            return None if any(map(is_large, first)) else run(keys, *args, **more)
+        if is_large(first) and all(x.is_floating_point() or not x.dim() for x in tensors_in(args)):
+            is_parameter = operation.written and first.requires_grad and first.is_leaf
+            if is_parameter or is_work_on_weights(first.nbytes):
+                if operation.written:
+                    return self.make_blank(first)
+                if all(each.dim() == 0 for each in tensors_in(args[1:])):
+                    return self.make_blank(torch.empty_like(first))
+        return run(keys, *args, **more)
+
+
+def truncated_normal(real: Any, tensor: Any, *args: Any, **more: Any) -> Any:
+    """The real one draws again until no number is out of range, which zeros may never satisfy."""
+    return tensor.detach().normal_() if is_large(tensor) else real(tensor, *args, **more)

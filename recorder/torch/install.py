@@ -1,0 +1,192 @@
+"""Makes the recorder's parts, and connects them to PyTorch as soon as that is imported."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import gc
+import os
+import random
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
+
+from ..core import ending, lines
+from ..core.request import GIVEN
+from ..core.sink import Place, process_sink
+from . import compiled, internals
+from .allocations import Allocations
+from .allocator import Allocator
+from .collectives import Collective, Watchdog, give_values
+from .groups import Groups
+from .host import BlankWeights, is_large
+from .internals import Patch, fatal_on_error, hide_from_dynamo, patch
+from .kernels import Kernels
+from .operations import cuda_operations, wrap_kernels
+from .places import Places
+from .progress import Progress
+from .request import Target
+from .roles import Roles
+from .saving import Saving
+from .stand_in import StandIn
+from .values import Values
+
+
+def seed_everything() -> None:
+    """A script that sets no seed would get other batches, and other figures, on each run."""
+    random.seed(0)
+    torch.default_generator.manual_seed(0)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
+        # This is where default_rng() gets a seed.
+        numpy.random.bit_generator.randbits = random.Random(0).getrandbits
+
+
+def wait_for_autograd() -> None:
+    """Autograd's threads tidy up after a backward pass has returned, with Python's lock.
+
+    On a busy machine, a thread may still be waiting when Python shuts down, and the process aborts.
+    """
+    deadline = time.monotonic() + 10
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):
+            # Reading lets go of the lock, so a thread that waits for it is seen as running.
+            while re.search(rb"\(pt_autograd\w*\) R", (thread / "stat").read_bytes()):
+                if time.monotonic() > deadline:
+                    return
+                time.sleep(0.01)
+
+
+class Recorder:
+    """The parts know the sink and each other. None of them knows this class."""
+
+    def __init__(self, target: Target | None) -> None:
+        self.target = target
+        self.sink = sink = process_sink()
+        self.stand_in = StandIn(target is not None)
+        self.allocations = Allocations()
+        self.roles = Roles(sink, self.allocations)
+        self.progress = Progress(sink, self.roles, self.line)
+        self.places = Places(sink, self.roles.path_of, self.progress.on_call)
+        self.values = Values(sink, self.allocations, self.stand_in, self.line) if target else None
+        self.kernels = Kernels(
+            sink,
+            self.allocations,
+            self.places,
+            self.progress,
+            self.values,
+            self.stand_in,
+            self.on_copy,
+        )
+        self.watchdog = Watchdog(self.stand_in)
+        self.progress.after_update = self.watchdog.after_update
+        self.saving: Saving | None = None
+        self.is_started = False
+
+    def line(self) -> lines.Line:
+        return self.places.here().line
+
+    def use_stand_in(self, target: Target, values: Values) -> None:
+        seed_everything()
+        compiled.skip_benchmarks()
+        self.saving = Saving(self.roles, BlankWeights(self.stand_in))
+        Groups(self.sink, values, self.stand_in, target).install()
+        self.stand_in.observe(fatal_on_error(self.on_notice))
+
+    def start(self) -> None:
+        """CUDA has just started, and nothing is allocated yet."""
+        self.is_started = True
+        self.sink.write("Process", "torch", torch.__version__)
+        if target := self.target:
+            self.sink.write("Target", target.name, "", target.devices, target.capacity)
+        self.allocator = Allocator(self.sink)
+        self.library = wrap_kernels("CUDA", cuda_operations(), self.kernels.around_kernel)
+        internals.trace_gpu(fatal_on_error(self.kernels.on_sync))
+        work_here = fatal_on_error(lambda: self.sink.work(self.places.here(), "storage"))
+        self.allocations.follow(work_here, self.stand_in.counter("is_retry"))
+        ending.do_at_any_end(fatal_on_error(self.finish))
+
+    def finish(self, how: ending.Ending) -> None:
+        gc.disable()
+        self.roles.take_first_census()
+        self.kernels.note_other_kernels(self.places.on_stack())
+        self.allocations.stop()
+        self.allocator.write_state()
+        if self.target is None:
+            capacity = torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved()
+            devices = os.environ.get("WORLD_SIZE", 1)
+            self.sink.write("Target", "", torch.cuda.get_device_name(), devices, capacity)
+        self.sink.write("Offload", self.roles.offloaded.peak)
+        self.sink.write("Overdrawn", self.stand_in.counter("most_overdrawn").value)
+        self.progress.write_end(how)
+
+    def on_copy(self, target: Any, source: Any, place: Place) -> None:
+        # A copy that is made outside the model and the optimiser is for a log or a checkpoint.
+        if place.scope and is_large(target):
+            self.roles.offloaded.add_and_measure([target])
+        elif not place.scope and target.is_cpu and self.saving:
+            self.saving.on_copy_to_host(source)
+
+    def on_notice(self, notice: bytes, text: bytes, numbers: Any) -> None:
+        """From the stand-in."""
+        name, place = text.decode(), self.places.here()
+        if notice == b"refusal":
+            ending.refuse(f"{name}, which the script needs at {place.line}")
+        elif notice == b"workspace":
+            operation = getattr(self.places.thread.operation, "name", "a call")
+            operation = operation.removesuffix("_backward").strip("_").replace("cudnn_", "")
+            self.sink.doubt_workspace(name, operation, place.line)
+        elif notice == b"collective" and self.values:
+            give_values(Collective(name, *numbers[:7]), self.values)
+        elif notice == b"collectives_done":
+            self.sink.write("Communicate", self.sink.place(place))
+            self.watchdog.on_collective(place, self.progress.training)
+
+    def before_backward(self) -> None:
+        if not self.places.waiting and self.is_started:
+            self.progress.before_backward()
+        self.places.waiting.append(self.places.thread.forward)
+
+    def after_backward(self) -> None:
+        self.places.waiting.pop()
+        if not self.places.waiting and self.is_started:
+            self.progress.after_backward()
+
+
+def install() -> None:
+    internals.classify_files()
+    if cache := os.environ.get("TORCHINDUCTOR_CACHE_DIR"):
+        lines.classify(cache, lines.PASSING)
+    recorder = Recorder(Target(**GIVEN["target"]) if "target" in GIVEN else None)
+    before, after = map(fatal_on_error, (recorder.before_backward, recorder.after_backward))
+    on_update = fatal_on_error(recorder.progress.on_update)
+
+    def run_backward(real: Any, *args: Any, **more: Any) -> Any:
+        before()
+        try:
+            return real(*args, **more)
+        finally:
+            after()
+
+    def make_optimizer(real: Any, optimizer: Any, *args: Any, **more: Any) -> None:
+        real(optimizer, *args, **more)
+        recorder.progress.on_optimizer(optimizer)
+
+    def after_step(optimizer: Any, *arguments: Any) -> None:
+        # Dynamo traces this hook where the step is compiled, and must find nothing in it.
+        if not torch.compiler.is_dynamo_compiling() and recorder.is_started:
+            on_update(optimizer)
+
+    patch(Patch.BACKWARD, run_backward)
+    patch(Patch.MAKE_OPTIMIZER, make_optimizer)
+    register_optimizer_step_post_hook(hide_from_dynamo(after_step))
+    atexit.register(wait_for_autograd)
+    compiled.Compiled(recorder.sink, recorder.kernels, recorder.roles).install()
+    if recorder.target and recorder.values:
+        recorder.use_stand_in(recorder.target, recorder.values)
+    internals.when_cuda_starts(fatal_on_error(recorder.start))

@@ -1,0 +1,191 @@
+"""Every name of PyTorch that Headroom patches, and the private functions that it calls."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import functools
+import importlib
+import traceback
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import torch
+
+from ..core import lines, patching
+from ..core.ending import refuse
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+C10D = "torch.distributed.distributed_c10d"
+
+
+class Patch(enum.Enum):
+    """A module and a name in it, and then the other modules that have imported that name."""
+
+    BACKWARD = "torch.autograd", "_engine_run_backward"
+    MAKE_OPTIMIZER = "torch.optim", "Optimizer.__init__"
+    RESET_PEAKS = "torch._C", "_cuda_resetPeakMemoryStats"
+    RESET_COUNTS = "torch._C", "_cuda_resetAccumulatedMemoryStats"
+    TRUNCATED_NORMAL = "torch.nn.init", "_no_grad_trunc_normal_"
+
+    SAVE_STORAGE = "torch.serialization", "location_tag"
+    TO_NUMPY = "torch", "Tensor.numpy"
+    SAFETENSORS_TO_BYTES = "safetensors.torch", "save"
+    SAFETENSORS_TO_FILE = "safetensors.torch", "save_file"
+
+    COMPILER_LOG = "torch._logging", "trace_structured"
+    COMPILED_ALLOCATION = "torch._C", "_dynamo.guards._empty_strided_cuda"
+    COMPILED_GRAPH = "torch._inductor.output_code", "CompiledFxGraph.__call__"
+    WRITE_ALLOCATION = (
+        "torch._inductor.codegen.wrapper",
+        "PythonWrapperCodegen.make_buffer_allocation",
+    )
+    CACHE_KEY = "torch._inductor.codecache", "FxGraphHashDetails.__init__"
+    KEEP_CHOICES = "torch._inductor.codecache", "CacheBase.update_local_cache"
+    TIME_KERNEL = "torch._inductor.runtime.triton_heuristics", "CachingAutotuner.bench"
+    TIME_BY_TRITON = "torch._inductor.runtime.benchmarking", "TritonBenchmarker.benchmark_gpu"
+    TIME_BY_INDUCTOR = "torch._inductor.runtime.benchmarking", "InductorBenchmarker.benchmark_gpu"
+
+    TORCHRUN = "torch.distributed.launcher.api", "launch_agent"
+    SPAWN = "torch.multiprocessing.spawn", "start_processes", "torch.multiprocessing"
+    TCP_STORE = "torch.distributed.rendezvous", "TCPStore", "torch.distributed"
+    INITIALISE = C10D, "init_process_group", "torch.distributed", "torch.distributed.device_mesh"
+    MAKE_GROUP = C10D, "_new_process_group_helper"
+    SPLIT_GROUP = C10D, "split_group", "torch.distributed", "torch.distributed.device_mesh"
+    ALL_REDUCE = C10D, "all_reduce", "torch.distributed"
+    SEND = C10D, "isend", "torch.distributed"
+    RECEIVE = C10D, "irecv", "torch.distributed"
+    BROADCAST_OBJECTS = C10D, "broadcast_object_list", "torch.distributed"
+    ALL_GATHER_OBJECTS = C10D, "all_gather_object", "torch.distributed"
+    GATHER_OBJECTS = C10D, "gather_object", "torch.distributed"
+    SCATTER_OBJECTS = C10D, "scatter_object_list", "torch.distributed"
+    MONITORED_BARRIER = C10D, "monitored_barrier", "torch.distributed"
+
+
+def refuse_version(missing: object) -> NoReturn:
+    refuse(f"PyTorch {torch.__version__} has no {missing}, which Headroom needs")
+
+
+def private(path: str, owner: Any = torch) -> Any:
+    try:
+        return functools.reduce(getattr, path.split("."), owner)
+    except AttributeError:
+        refuse_version(f"{owner.__name__}.{path}")
+
+
+def replace(which: Patch, make: Callable[[Any], Any]) -> None:
+    """Once the name's module is imported, `make` gives a value from the name's real one."""
+    module, path, *importers = which.value
+    inside, _, name = path.rpartition(".")
+
+    def change(found: Any) -> None:
+        value = make(private(path, found))
+        setattr(private(inside, found) if inside else found, name, value)
+        for each in importers:
+            setattr(importlib.import_module(each), name, value)
+
+    patching.after_import(module, change)
+
+
+def patch(which: Patch, around: Callable[..., Any]) -> None:
+    """`around` takes the real function first, and then its arguments."""
+    hide_from_dynamo(around, with_callees=False)
+    replace(which, lambda real: hide_from_dynamo(patching.wrapped(real, around), False))
+
+
+def hide_from_dynamo(function: Function, with_callees: bool = True) -> Function:
+    """Dynamo would otherwise compile every Python frame that starts inside a compiled function."""
+    frames = private("_C._dynamo.eval_frame")
+    skip, default = frames._FrameAction.SKIP, frames._FrameAction.DEFAULT
+    strategy = frames._FrameExecStrategy(skip, skip if with_callees else default)
+    frames.set_code_exec_strategy(function.__code__, strategy)
+    return function
+
+
+def fatal_on_error(function: Callable[..., Any]) -> Callable[..., Any]:
+    """PyTorch and ctypes log a callback's exception and go on, which would leave a wrong record."""
+
+    @hide_from_dynamo
+    def call(*args: Any) -> Any:
+        try:
+            with without_torch_function():
+                return function(*args)
+        except Exception as error:
+            traceback.print_exc()
+            refuse(f"Headroom cannot record this script on PyTorch {torch.__version__}: {error!r}")
+
+    return call
+
+
+# A subclass of Tensor, or a mode, would otherwise see Headroom ask for each shape and address.
+without_torch_function = private("_C.DisableTorchFunction")
+# Tensor's own check of instances is slow, and this type's is not.
+TensorBase = private("_C.TensorBase")
+Store = private("_C._distributed_c10d.Store")
+when_cuda_starts = private("cuda._lazy_call")
+memory_stats = private("_C._cuda_memoryStats")
+device_count = private("_C._cuda_getDeviceCount")
+allocator_state = private("cuda.memory._snapshot")
+backward_node = private("_C._current_autograd_node")
+next_node_number = private("_C._autograd._get_sequence_nr")
+operation_names = private("_C._dispatch_get_all_op_names")
+has_kernel = private("_C._dispatch_has_kernel_for_dispatch_key")
+schema_of = private("_C._get_schema")
+
+FOLDER = f"{Path(torch.__file__).parent}/"
+MODULE_CALL = private("nn.Module._wrapped_call_impl").__code__
+OPTIMIZER_STEP = f"{FOLDER}optim/optimizer.py", "wrapper"
+PLUMBING = ("_ops.py", "_utils.py", "_dynamo/", "_functorch/", "_inductor/", "nn/modules/module.py")
+
+
+def classify_files() -> None:
+    lines.classify(FOLDER, lines.FRAMEWORK)
+    for each in PLUMBING:
+        lines.classify(FOLDER + each, lines.PASSING)
+
+
+def replace_kernels(device: str, kernels: dict[str, Callable[[Any], Any]]) -> Any:
+    """By operation: a function that makes a kernel from the real one. A kernel takes the dispatch
+    keys first. The new kernels stay for as long as the result is kept."""
+    library = private("_C._dispatch_library")("IMPL", "aten", "")
+    key = private(f"_C.DispatchKey.{device}")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name, make in kernels.items():
+            library.impl(name, key, make(torch.library.get_kernel(name, key).call_boxed), True)
+    return library
+
+
+def trace_gpu(on_sync: Callable[..., None]) -> None:
+    """PyTorch then calls Python at each wait for the device, and at each allocation."""
+    trace = importlib.import_module("torch.cuda._gpu_trace")
+    for each in ("device", "stream", "event"):
+        private(f"register_callback_for_{each}_synchronization", trace)(on_sync)
+    private("_C._activate_gpu_trace")()
+
+
+def default_group() -> Any:
+    return private("distributed.distributed_c10d._get_default_group")()
+
+
+def wait_for_watchdogs() -> None:
+    for group in list(private("distributed.distributed_c10d._world.pg_map")):
+        # Other backends, and the NCCL backend of PyTorch 2.16, have no watchdog.
+        with contextlib.suppress(RuntimeError):
+            group._wait_for_pending_works()
+
+
+def register_fake_backend() -> None:
+    importlib.import_module("torch.testing._internal.distributed.fake_pg")
+
+
+# The names in PyTorch's libraries that native/ needs. The first is in the table of local symbols.
+ATTACH_TRACKER = (
+    b"_ZN3c104cuda20CUDACachingAllocator6Native"
+    b"22NativeCachingAllocator27attachAllocatorTraceTracker"
+)
+ALLOCATOR = b"_ZN3c104cuda20CUDACachingAllocator9allocatorE"
+GPU_TRACE = "_ZN3c104impl8GPUTrace13gpuTraceStateE"

@@ -1,0 +1,245 @@
+// The functions that Python calls around each operation. They read tensors through PyTorch's stable
+// C interface, and only with Python's lock.
+
+#include <dlfcn.h>
+
+#include <span>
+#include <unordered_map>
+#include <utility>
+
+#include "recorder/core/writer.hpp"
+#include "recorder/torch/native/blocks.hpp"
+
+namespace recorder {
+namespace {
+
+// An at::Tensor is one pointer, and the C interface takes that pointer's address.
+template <typename Result>
+class Getter {
+ public:
+  explicit Getter(const char* name)
+      : function_(reinterpret_cast<decltype(function_)>(
+            dlsym(dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD), name))) {}
+
+  Result operator()(long tensor) const {
+    Result result{};
+    function_(&tensor, &result);
+    return result;
+  }
+
+ private:
+  int (*function_)(long* tensor, Result* result);
+};
+
+struct Tensor {
+  const Shape* shape = nullptr;  // Null for a sparse or nested tensor.
+  std::uintptr_t start = 0;      // Of its storage, if that is on a GPU.
+};
+
+struct Module {
+  PyObject* tensor_type;
+  PyObject* allocation_type;
+  PyObject* type_name;
+  std::int64_t most_elements;
+  PyObject* pointer_name = PyUnicode_InternFromString("_cdata");
+  PyObject* nested_name = PyUnicode_InternFromString("is_nested");
+  Getter<std::int32_t> layout{"aoti_torch_get_layout"}, dtype{"aoti_torch_get_dtype"},
+      device_type{"aoti_torch_get_device_type"};
+  Getter<std::int64_t> rank{"aoti_torch_get_dim"}, offset{"aoti_torch_get_storage_offset"};
+  Getter<const std::int64_t*> sizes{"aoti_torch_get_sizes"}, strides{"aoti_torch_get_strides"};
+  Getter<std::uintptr_t> data{"aoti_torch_get_data_ptr"};
+  std::unordered_map<std::string, Shape> shapes{};
+};
+Module* state = nullptr;
+
+std::string with_commas(std::span<const std::int64_t> numbers) {
+  std::string text;
+  for (const std::int64_t each : numbers)
+    append_field(text.append(text.empty() ? 0 : 1, ','), each);
+  return text;
+}
+
+const Shape& shape_of(PyObject* tensor, long pointer) {
+  const auto rank = static_cast<std::size_t>(state->rank(pointer));
+  const std::span sizes(state->sizes(pointer), rank);
+  const std::span strides(state->strides(pointer), rank);
+  static std::string key;
+  key.assign(1, static_cast<char>(state->dtype(pointer)));
+  for (const auto numbers : {sizes, strides})
+    key.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+  if (const auto known = state->shapes.find(key); known != state->shapes.end())
+    return known->second;
+  // Python may switch threads in the calls below, and another thread would change `key`.
+  const std::string own_key = key;
+  Shape shape{0, 1, 0, PyObject_GetAttrString(tensor, "dtype")};
+  for (const std::int64_t size : sizes) shape.elements *= size;
+  shape.element_bytes =
+      PyLong_AsLong(Reference(PyObject_GetAttrString(shape.dtype, "itemsize")).get());
+  const Reference type(PyObject_CallFunction(state->type_name, "O", shape.dtype));
+  shape.number = std::ssize(state->shapes);
+  const auto [entry, is_new] = state->shapes.emplace(own_key, shape);
+  if (is_new) {
+    write_event("Shape", shape.number, type ? PyUnicode_AsUTF8AndSize(type.get(), nullptr) : "",
+                shape.elements * shape.element_bytes, with_commas(sizes), with_commas(strides));
+  }
+  return entry->second;
+}
+
+// Use the data's address, and not untyped_storage(): an extra reference to the storage stops
+// autograd from reusing the buffer, which changes the peak.
+Tensor read_tensor(PyObject* tensor) {
+  constexpr int strided = 0;
+  constexpr int cuda = 1;
+  const Reference number(PyObject_GetAttr(tensor, state->pointer_name));
+  const Reference is_nested(number ? PyObject_GetAttr(tensor, state->nested_name) : nullptr);
+  if (!is_nested) PyErr_Clear();
+  if (!is_nested || is_nested.get() == &_Py_TrueStruct) return {};
+  const long pointer = PyLong_AsLong(number.get());
+  if (state->layout(pointer) != strided) return {};
+  const Shape& shape = shape_of(tensor, pointer);
+  if (state->device_type(pointer) != cuda) return {&shape};
+  const auto before = static_cast<std::uintptr_t>(state->offset(pointer) * shape.element_bytes);
+  return {&shape, state->data(pointer) - before};
+}
+
+template <typename Visit>
+void for_each_tensor(PyObject* value, const Visit& visit) {
+  if (value == none) return;
+  const Reference type(PyObject_Type(value));
+  if (type.get() != &PyList_Type && type.get() != &PyTuple_Type) {
+    if (PyType_IsSubtype(type.get(), state->tensor_type) != 0) return visit(read_tensor(value));
+    if (PyType_IsSubtype(type.get(), &PyTuple_Type) == 0) return;
+  }
+  for (std::ptrdiff_t at = 0, count = PySequence_Size(value); at < count; ++at)
+    for_each_tensor(Reference(PySequence_GetItem(value, at)).get(), visit);
+}
+
+void tell_shape(const Block& block) {
+  if (block.allocation == nullptr || block.shape == nullptr) return;
+  const Reference size(PyLong_FromLong(block.shape->elements * block.shape->element_bytes));
+  PyObject_SetAttrString(block.allocation, "size", size.get());
+  PyObject_SetAttrString(block.allocation, "dtype", block.shape->dtype);
+}
+
+// A copy of the block, whose number is -1 if no block starts there. `shape` describes the block
+// unless an earlier tensor has.
+Block block_at(std::uintptr_t start, const Shape* shape = nullptr) {
+  std::unique_lock lock(blocks().mutex);
+  const auto found = blocks().live.find(start);
+  if (found == blocks().live.end()) return {-1};
+  if (found->second.shape != nullptr || shape == nullptr) return found->second;
+  found->second.shape = shape;
+  const Block block = found->second;
+  lock.unlock();
+  write_event("Tensor", block.number, shape->number);
+  tell_shape(block);
+  return block;
+}
+
+PyObject* given(PyObject* object) {
+  Py_IncRef(object);
+  return object;
+}
+
+PyObject* allocation_starting(std::uintptr_t start) {
+  Block block = block_at(start);
+  if (block.number < 0) return given(none);
+  if (block.allocation != nullptr) return given(block.allocation);
+  block.allocation = PyObject_CallFunction(state->allocation_type, "lk", block.number, start);
+  if (block.allocation == nullptr) return nullptr;
+  tell_shape(block);
+  std::vector<PyObject*> freed;
+  {
+    const std::lock_guard lock(blocks().mutex);
+    if (const auto found = blocks().live.find(start); found != blocks().live.end())
+      found->second.allocation = given(block.allocation);
+    freed.swap(blocks().to_release);
+  }
+  for (PyObject* each : freed) Py_DecRef(each);
+  return block.allocation;
+}
+
+// (tensor) gives the Allocation that the tensor's storage is, or None.
+PyObject* allocation_of(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
+  return allocation_starting(read_tensor(arguments[0]).start);
+}
+
+// (address) gives the Allocation that starts there, or whose tensor covers the address, or None.
+PyObject* allocation_at(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
+  auto address = static_cast<std::uintptr_t>(PyLong_AsLong(arguments[0]));
+  {
+    const std::lock_guard lock(blocks().mutex);
+    if (auto after = blocks().live.upper_bound(address); after != blocks().live.begin()) {
+      const auto& [start, block] = *--after;
+      const std::int64_t size =
+          block.shape ? block.shape->elements * block.shape->element_bytes : 0;
+      if (address < start + static_cast<std::uintptr_t>(size)) address = start;
+    }
+  }
+  return allocation_starting(address);
+}
+
+// (tensors) gives their shapes to the blocks that have none yet.
+PyObject* describe(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
+  for_each_tensor(arguments[0], [](const Tensor& each) { block_at(each.start, each.shape); });
+  return given(none);
+}
+
+// (work) makes this thread's allocations belong to that Work, or to none for None.
+PyObject* begin(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
+  current_work() = arguments[0] == none ? no_work : PyLong_AsLong(arguments[0]);
+  return given(none);
+}
+
+// (arguments, named arguments, outputs) writes the Op that `begin` began, and describes its
+// outputs. It gives whether any output is small enough for values, or may have some.
+PyObject* end(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
+  std::string line = "Op\t";
+  append_field(line, std::exchange(current_work(), no_work));
+  const auto add = [&](const Tensor& tensor, const Block& block) {
+    if (tensor.shape == nullptr) return;
+    append_field(line, block.number);
+    append_field(line += ' ', tensor.shape->number);
+    line += ' ';
+  };
+  const auto add_input = [&](const Tensor& each) { add(each, block_at(each.start)); };
+  line += '\t';
+  for_each_tensor(arguments[0], add_input);
+  PyObject* name = nullptr;
+  PyObject* value = nullptr;
+  for (std::ptrdiff_t at = 0;
+       arguments[1] != none && PyDict_Next(arguments[1], &at, &name, &value);)
+    for_each_tensor(value, add_input);
+  line += '\t';
+  bool has_values = false;
+  for_each_tensor(arguments[2], [&](const Tensor& each) {
+    const Block block = block_at(each.start, each.shape);
+    add(each, block);
+    has_values = has_values || block.allocation != nullptr ||
+                 (each.shape != nullptr && each.shape->elements <= state->most_elements);
+  });
+  line += '\n';
+  headroom_write(line.data(), line.size());
+  return PyBool_FromLong(has_values ? 1 : 0);
+}
+
+}  // namespace
+
+// Gives the functions above by name. `type_name` spells a dtype.
+extern "C" [[gnu::visibility("default")]] PyObject* headroom_functions(PyObject* tensor_type,
+                                                                       PyObject* allocation_type,
+                                                                       PyObject* type_name,
+                                                                       std::int64_t most_elements) {
+  state = new Module{given(tensor_type), given(allocation_type), given(type_name), most_elements};
+  static std::array<PyMethodDef, 5> definitions{{{"allocation_of", allocation_of},
+                                                 {"allocation_at", allocation_at},
+                                                 {"describe", describe},
+                                                 {"begin", begin},
+                                                 {"end", end}}};
+  PyObject* functions = PyDict_New();
+  for (PyMethodDef& each : definitions)
+    PyDict_SetItemString(functions, each.name, PyCFunction_NewEx(&each, nullptr, nullptr));
+  return functions;
+}
+
+}  // namespace recorder

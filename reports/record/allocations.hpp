@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <unordered_map>
+
+#include "reports/record/roles.hpp"
+
+namespace headroom::record {
+
+// Follows each allocation through a record's events, and then describes it. Throws DecodeError.
+class Allocations {
+ public:
+  // How many of each there have been so far.
+  struct Moment {
+    Id forwards = 0;
+    Id backwards = 0;
+    Id updates = 0;
+    Id steps = 0;  // Of any loop.
+  };
+  struct Allocation {
+    Facts facts;
+    Moment born;
+    Moment died{};
+    Id device = 0;
+    Id position = 0;  // Among its device's allocations.
+    bool is_untouched = false;
+  };
+
+  explicit Allocations(Record& record) : record_(record) {}
+
+  Id count() const { return static_cast<Id>(all_.size()); }
+  Allocation& operator[](std::int64_t number);
+  const Moment& now() const { return now_; }
+
+  void add(Id device, Address address, const Work* work);
+  // Returns the allocation's number, or `no_id` if no allocation is at the address.
+  Id release(Address address);
+  void give_role(std::int64_t number, Role role);
+  void note_operation(const Work& work, std::span<const Id> inputs, std::span<const Id> outputs);
+  void note_forward(bool is_module);
+  void note_return();
+  void note_backward() { ++now_.backwards; }
+  void note_step(bool is_update);
+
+  // Gives the record its tensors, and its devices their `returns`.
+  void describe();
+
+ private:
+  void add_pair(Device::Pairs Device::*pairs, Id first, Id second);
+  void note_age(Allocation& allocation) const;
+
+  Record& record_;
+  std::deque<Allocation> all_;
+  std::unordered_map<Address, Id> live_;
+  std::vector<Id> counts_;  // By device.
+  std::set<Role> roles_;
+  Moment now_;
+  std::set<Id> unused_;  // So far in the second step.
+  Id call_ = 0;          // The first allocation of the latest call of a module.
+  std::vector<std::array<Id, 2>> returned_;
+};
+
+}  // namespace headroom::record

@@ -1,0 +1,335 @@
+// Reads the events that docs/record.md lists.
+
+#include <algorithm>
+#include <fstream>
+
+#include "reports/record/ending.hpp"
+#include "reports/record/fields.hpp"
+#include "reports/record/steps.hpp"
+#include "reports/support/descriptor.hpp"
+
+namespace headroom::record {
+namespace {
+
+class EventReader {
+ public:
+  explicit EventReader(Record& record) : record_(record), run_(record.run.emplace()) {}
+
+  // The events are tried in the order of how often they come.
+  void read(std::string_view line) {
+    Fields fields(line);
+    const std::string_view event = fields.word();
+    if (!read_memory(event, fields) && !read_work(event, fields) && !read_calls(event, fields) &&
+        !read_allocator(event, fields) && !read_process(event, fields))
+      throw DecodeError("'{:.40}' is no event", event);
+  }
+
+  void finish() {
+    if (record_.framework == "jax") {
+      ending_.uses_device = true;
+    } else {
+      allocations_.describe();
+    }
+    if (has_left_) ending_ = {};
+    ending_.describe(record_);
+    run_.growth = steps_.growth(measured_loop_);
+    run_.left_behind = steps_.left_behind(measured_loop_, allocations_);
+    run_.syncs = steps_.steady_step(measured_loop_, Steps::Deed::sync);
+    record_.collectives = steps_.steady_step(measured_loop_, Steps::Deed::collective);
+    if (record_.framework == "torch" && !record_.target.empty())
+      run_.launches = steps_.steady_step(measured_loop_, Steps::Deed::kernel);
+    if (steps_.growth(ended_loop_).value_or(0) > 0) {
+      run_.doubts.push_back({DoubtKind::growth,
+                             "each step leaves memory behind, so a longer run needs more",
+                             ending_.source});
+    }
+  }
+
+ private:
+  const Place& place(Fields& fields) const { return places_[fields.number()]; }
+  const Work& work(Fields& fields) const { return works_[fields.number()]; }
+
+  Id device(Fields& fields) {
+    const Id number =
+        index_below(fields.number(), limits::devices_in_a_process, "a device's number");
+    record_.devices.resize(std::max<std::size_t>(record_.devices.size(), number + 1));
+    return number;
+  }
+
+  bool read_memory(std::string_view event, Fields& fields) {
+    constexpr std::array<std::string_view, 8> actions{"Alloc",  "Free", "Reuse", "Grow",
+                                                      "Shrink", "Map",  "Unmap", "Fail"};
+    if (const auto* action = std::ranges::find(actions, event); action != actions.end()) {
+      const Id on = device(fields);
+      AllocatorEvent& added = record_.devices[on].events.emplace_back();
+      added.action = static_cast<AllocatorEvent::Action>(action - actions.begin());
+      added.address = at_most(fields.number(), limits::address, "an address");
+      added.size = fields.bytes();
+      added.stream = fields.number();
+      const std::int64_t last = fields.number();
+      if (added.action == AllocatorEvent::alloc) {
+        allocations_.add(on, added.address, last < 0 ? nullptr : &works_[last]);
+        ending_.uses_device = true;
+      } else {
+        added.is_private = last != 0;
+        if (added.action == AllocatorEvent::free) allocations_.release(added.address);
+      }
+    } else if (event == "Tensor") {
+      Facts& facts = allocations_[fields.number()].facts;
+      facts.shape = &shapes_[fields.number()];
+    } else if (event == "Role") {
+      const std::int64_t number = fields.number();
+      allocations_.give_role(number, {fields.text(), fields.text(), fields.text()});
+    } else if (event == "Maker") {
+      Facts& facts = allocations_[fields.number()].facts;
+      facts.work = facts.writer = &work(fields);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // Each tensor is a block's number, or -1 for none, and a shape's number.
+  void read_blocks(Fields& fields, std::vector<Id>& blocks) {
+    blocks.clear();
+    for (Fields list(fields.word(), ' '); !list.done(); list.word()) {
+      if (const std::int64_t number = list.number(); number >= 0)
+        blocks.push_back(index_below(number, allocations_.count(), "an allocation"));
+    }
+  }
+
+  bool read_work(std::string_view event, Fields& fields) {
+    // No figure depends on these.
+    constexpr std::array<std::string_view, 8> timed{"Copy",     "EventRecord", "Wait",
+                                                    "HostWait", "Kernel",      "GraphReplay",
+                                                    "Release",  "Communicator"};
+    if (event == "Launch" || event == "Product") {
+      ++launches_;
+    } else if (event == "Op") {
+      const std::int64_t number = fields.number();
+      if (number < 0) return true;
+      const Work& done = works_[number];
+      read_blocks(fields, inputs_);
+      read_blocks(fields, outputs_);
+      allocations_.note_operation(done, inputs_, outputs_);
+      if (launches_ > 0)
+        steps_.add({Steps::Deed::kernel, done.place, done.operation}, std::exchange(launches_, 0));
+    } else if (event == "Sync") {
+      const Work& waiting = work(fields);
+      steps_.add({Steps::Deed::sync, waiting.place, waiting.operation});
+    } else if (event == "Collective") {
+      fields.word();
+      const std::string kind = fields.text();
+      const std::string type = fields.text();
+      const std::string shape = fmt::format("{}[{}]", type, fields.number());
+      // A send counts where it is received.
+      if (kind != "send")
+        issued_.push_back({Steps::Deed::collective, nullptr, kind, shape, fields.bytes()});
+    } else if (event == "Communicate") {
+      const Place& where = place(fields);
+      for (Steps::Deed& each : std::exchange(issued_, {})) {
+        each.place = &where;
+        steps_.add(std::move(each));
+      }
+    } else if (event == "Forward") {
+      allocations_.note_forward(fields.flag());
+    } else if (event == "Return") {
+      allocations_.note_return();
+    } else if (event == "Backward") {
+      allocations_.note_backward();
+    } else if (event == "Step") {
+      const std::int64_t loop = fields.number();
+      const bool is_update = fields.flag();
+      steps_.mark(loop,
+                  {fields.bytes(), fields.bytes(), allocations_.count(), allocations_.now().steps});
+      allocations_.note_step(is_update);
+    } else {
+      return std::ranges::count(timed, event) > 0 || read_definition(event, fields);
+    }
+    return true;
+  }
+
+  bool read_definition(std::string_view event, Fields& fields) {
+    if (event != "Place" && event != "Work" && event != "Shape") return false;
+    const std::int64_t number = fields.number();
+    if (event == "Place") {
+      SourceLine source{fields.text(), fields.number(), fields.text(), fields.number()};
+      if (source.file.empty()) source = source.in_library();
+      Place read{std::move(source), fields.text(), fields.text(), fields.text()};
+      if (std::ranges::count(pass_names, read.stage) == 0) throw DecodeError("a stage is unknown");
+      places_.add(number, std::move(read));
+    } else if (event == "Work") {
+      works_.add(number, {&place(fields), fields.text()});
+    } else {
+      const std::string type = fields.text();
+      const Bytes bytes = fields.bytes();
+      shapes_.add(number, {fmt::format("{}[{}]", type, fields.word()), bytes});
+    }
+    return true;
+  }
+
+  bool read_calls(std::string_view event, Fields& fields) {
+    const auto calls = static_cast<Id>(record_.calls.size());
+    if (event == "Array") {
+      const Address address = fields.number();
+      const Work& maker = work(fields);
+      const Shape& shape = shapes_[fields.number()];
+      Tensor tensor{maker.operation, maker.place->source, fields.text(), shape.text};
+      tensor.is_replicated = fields.flag();
+      allocations_.add(0, address, &maker);
+      allocations_[allocations_.count() - 1].facts.shape = &shape;
+      allocations_.give_role(allocations_.count() - 1, {tensor.role, "", ""});
+      arrays_[address] = record_.arrays.size();
+      record_.arrays.push_back(
+          {static_cast<Id>(record_.tensors.size()), shape.bytes, {calls, no_id}});
+      record_.tensors.push_back(std::move(tensor));
+    } else if (event == "Drop" || event == "Idle") {
+      const auto found = arrays_.find(fields.number());
+      if (found == arrays_.end()) throw DecodeError("an array is used before it is made");
+      Array& array = record_.arrays[found->second];
+      (event == "Idle" ? array.idle_from : array.calls.end) = calls;
+      if (event == "Drop") allocations_.release(found->first);
+    } else if (event == "Call") {
+      const Work& called = work(fields);
+      record_.calls.push_back(
+          {called.operation, called.place->source, fields.bytes(), fields.flag(), fields.bytes()});
+      while (!fields.done()) record_.calls.back().donors.push_back(fields.text());
+    } else if (event == "Dump" && calls > 0) {
+      Call& call = record_.calls.back();
+      call.dump = fields.text();
+      call.is_squeezed = fields.flag();
+      call.unsqueezed_dump = fields.text();
+      call.unsqueezed_adds = fields.bytes();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool read_allocator(std::string_view event, Fields& fields) {
+    if (event == "Segment") {
+      last_device_ = device(fields);
+      record_.devices[last_device_].segments.push_back(
+          {at_most(fields.number(), limits::address, "an address"), fields.bytes(), fields.number(),
+           fields.flag(), fields.flag(), fields.text()});
+    } else if (event == "Block" && last_device_ != no_id) {
+      record_.devices[last_device_].segments.back().blocks.push_back(
+          {fields.bytes(), fields.bytes(), fields.text()});
+    } else if (event == "Counts") {
+      Device& counted = record_.devices[device(fields)];
+      counted.peak = fields.bytes();
+      counted.allocations = fields.bytes();
+    } else if (event == "Settings") {
+      record_.settings = {fields.flag(), fields.number()};
+      for (Bytes& each : record_.settings.divisions) each = fields.done() ? 0 : fields.number();
+    } else if (event == "Reserve") {
+      ending_.uses_device = true;
+    } else if (event == "Outside" || event == "Overdrawn" || event == "Offload") {
+      (event == "Outside"   ? record_.outside
+       : event == "Offload" ? record_.offloaded
+                            : record_.overdrawn) = fields.bytes();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool read_process(std::string_view event, Fields& fields) {
+    if (event == "Process") {
+      record_.framework = fields.text();
+      record_.version = fields.text();
+    } else if (event == "Target") {
+      record_.target = fields.text();
+      record_.gpu = fields.text();
+      record_.device_count = index_below(fields.number(), no_id, "the number of devices");
+      record_.capacity = fields.bytes();
+    } else if (event == "Rank") {
+      const std::int64_t rank = fields.number();
+      run_.ranks = index_below(fields.number(), no_id, "the number of ranks");
+      run_.rank = index_below(rank, run_.ranks, "a rank");
+    } else if (event == "Doubt") {
+      const DoubtKind kind = doubt_named(fields.word());
+      const SourceLine& source = place(fields).source;
+      run_.doubts.push_back({kind, fields.text(), source});
+    } else if (event == "Compile") {
+      run_.compiles.list.push_back(
+          {"", fields.text(), "", place(fields).source, {}, 0, 0, fields.text()});
+    } else if (event == "Break") {
+      record_.breaks.list.push_back(
+          {"breaks", "graph break", "", place(fields).source, {}, 1, 0, fields.text()});
+    } else {
+      return read_ending(event, fields);
+    }
+    return true;
+  }
+
+  bool read_ending(std::string_view event, Fields& fields) {
+    if (event == "End") {
+      ending_.is_finished = true;
+      ending_.why = fields.text();
+      ending_.source = place(fields).source;
+      ended_loop_ = fields.number();
+      ending_.steps = fields.bytes();
+      measured_loop_ = fields.number();
+    } else if (event == "Crash") {
+      // A thread's error is often the cause of the main thread's.
+      if (!ending_.error.empty()) return true;
+      ending_.error = fields.text();
+      ending_.error_source = place(fields).source;
+      ending_.is_error_of_thread = fields.flag();
+      ending_.is_script = fields.flag();
+    } else if (event == "Exit") {
+      ending_.status = fields.number();
+    } else if (event == "Refusal") {
+      throw InputError("a process of the build was stopped: {}", fields.text());
+    } else {
+      ending_.has_read_blank_in_loop |= event == "Read";
+      has_left_ |= event == "Leave";
+      return event == "Read" || event == "Leave";
+    }
+    return true;
+  }
+
+  Record& record_;
+  ScriptRun& run_;
+  Definitions<Place> places_;
+  Definitions<Work> works_;
+  Definitions<Shape> shapes_;
+  Allocations allocations_{record_};
+  Steps steps_;
+  Ending ending_;
+  std::vector<Id> inputs_;
+  std::vector<Id> outputs_;
+  std::size_t launches_ = 0;         // Since the last Op.
+  std::vector<Steps::Deed> issued_;  // Since the last Communicate.
+  std::unordered_map<Address, std::size_t> arrays_;
+  Id last_device_ = no_id;  // Of the last Segment.
+  std::int64_t measured_loop_ = 0;
+  std::int64_t ended_loop_ = 0;
+  bool has_left_ = false;
+};
+
+}  // namespace
+
+Record read_events(const std::filesystem::path& file) {
+  Record record{.file = file};
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) throw InputError("{}: cannot read it: {}", file.string(), errno_text());
+  EventReader reader(record);
+  std::int64_t number = 0;
+  try {
+    std::string line(limits::event_bytes, '\0');
+    // A process that is killed may leave half a line, which has no newline.
+    while (++number, stream.getline(line.data(), std::ssize(line)).good())
+      reader.read({line.data(), static_cast<std::size_t>(stream.gcount() - 1)});
+    if (!stream.eof()) throw DecodeError("it has more than {} bytes", limits::event_bytes);
+    if (!record.arrays.empty() && record.framework != "jax")
+      throw DecodeError("only JAX has arrays");
+    reader.finish();
+  } catch (const DecodeError& error) {
+    throw InputError("{}:{}: the record is damaged: {}", file.string(), number, error.what());
+  }
+  return record;
+}
+
+}  // namespace headroom::record

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "reports/record/allocations.hpp"
+
+namespace headroom::record {
+
+// Divides what a script does into the steps of its loops, and measures a steady step.
+class Steps {
+ public:
+  // Something that is counted in each step.
+  struct Deed {
+    enum Account : std::uint8_t { kernel, sync, collective };
+    Account account = kernel;
+    const Place* place = nullptr;
+    std::string name;
+    std::string shape{};
+    Bytes size = 0;
+
+    auto operator<=>(const Deed&) const = default;
+  };
+  // How things stand between two steps.
+  struct Mark {
+    Bytes requested = 0;
+    Bytes allocated = 0;
+    Id allocations = 0;
+    Id steps = 0;  // Of any loop, before this mark.
+    std::size_t deeds = 0;
+  };
+
+  void add(Deed deed, std::size_t times = 1);
+  void mark(std::int64_t loop, Mark mark);
+
+  // The bytes that a step of the loop leaves behind. Nothing with too few steps to tell.
+  std::optional<Bytes> growth(std::int64_t loop);
+  // What the loop's last step but one allocated, and its last step did not free.
+  Activities left_behind(std::int64_t loop, Allocations& allocations);
+  // Of the last of the steps that do the usual amount. With under two steps, of the whole run.
+  Activities steady_step(std::int64_t loop, Deed::Account account);
+
+ private:
+  std::map<std::int64_t, std::vector<Mark>> marks_;  // By loop.
+  std::map<Deed, Id> numbers_;
+  std::vector<const Deed*> kinds_;
+  std::vector<Id> deeds_;
+};
+
+}  // namespace headroom::record
