@@ -56,7 +56,7 @@ void* refusal_of(const std::string& name) {
 }
 
 // PyTorch's profiler takes this for an answer, and goes on to profile the host alone.
-int profiler_not_initialised() { return 15; }
+int profiler_not_initialised() { return CUPTI_ERROR_NOT_INITIALIZED; }
 
 bool is_nvidia_call(std::string_view name) {
   return std::ranges::any_of(
@@ -129,14 +129,13 @@ void bind_missing_calls() {
       nullptr);
 }
 
-// Callers look up many calls that they never make, so a missing one is refused only when it is
-// made.
+// Callers look up many calls that they never make, so a missing call is refused only when made.
 STAND_IN_CALL cuGetProcAddress_v2(const char* name, void** function, int /*version*/,
                                   std::uint64_t /*flags*/, int* status) {
   *function = find_call(std::string(name) + "_v2");
   if (*function == nullptr) *function = find_call(name);
   if (*function == nullptr) *function = refusal_of(name);
-  return give(status, success);
+  return give(status, CU_GET_PROC_ADDRESS_SUCCESS);
 }
 STAND_IN_CALL cudaGetDriverEntryPointByVersion(const char* name, void** function, int version,
                                                std::uint64_t flags, int* status) {
@@ -171,8 +170,7 @@ STAND_IN_CALL cuGetExportTable() {
     if (is_named || library.empty()) library = found.dli_fname;
   }
   // The compiler of PyTorch's rarer kernels only looks for the driver's cache, and does without.
-  constexpr int not_supported = 801;
-  if (library.find("libnvrtc") != std::string::npos) return not_supported;
+  if (library.find("libnvrtc") != std::string::npos) return cudaErrorNotSupported;
   refuse(call + " of " + library.substr(library.rfind('/') + 1));
 }
 

@@ -1,19 +1,9 @@
-// cuDNN offers one engine for everything, and that needs no workspace. A real one often does, and
-// only a real GPU can say how much, so the observer is told of each use.
+// The stand-in's cuDNN offers one engine for everything, which needs no workspace. A real engine
+// often needs a workspace whose size only a real GPU knows, so the observer is told of each use.
 
 #include "stand_in/calls.hpp"
 
 namespace stand_in {
-namespace {
-
-constexpr int heuristic_results = 202;
-constexpr int engine_of_configuration = 300;
-constexpr int configuration_of_plan = 401;
-constexpr int engines_of_graph = 802;
-constexpr int type_int64 = 3;
-constexpr int type_int32 = 23;
-
-}  // namespace
 
 STAND_IN_CALL cudnnGetStream(const LibraryHandle* handle, Stream* stream) {
   return give(stream, handle->stream);
@@ -27,13 +17,14 @@ STAND_IN_CALL cudnnBackendCreateDescriptor(int /*type*/, void** descriptor) {
 // and knobs are empty.
 STAND_IN_CALL cudnnBackendGetAttribute(void* /*descriptor*/, int attribute, int type,
                                        std::int64_t room, std::int64_t* count, void* values) {
-  const bool is_number = type == type_int64 || type == type_int32;
-  if (room > 0 && type == type_int64)
-    give(static_cast<std::int64_t*>(values), attribute == engines_of_graph);
-  if (room > 0 && type == type_int32) give(static_cast<std::int32_t*>(values), 0);
-  return give(count, is_number || attribute == heuristic_results ||
-                         attribute == engine_of_configuration ||
-                         attribute == configuration_of_plan);
+  const bool is_number = type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_INT32;
+  if (room > 0 && type == CUDNN_TYPE_INT64)
+    give(static_cast<std::int64_t*>(values),
+         attribute == CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT);
+  if (room > 0 && type == CUDNN_TYPE_INT32) give(static_cast<std::int32_t*>(values), 0);
+  return give(count, is_number || attribute == CUDNN_ATTR_ENGINEHEUR_RESULTS ||
+                         attribute == CUDNN_ATTR_ENGINECFG_ENGINE ||
+                         attribute == CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
 }
 
 STAND_IN_CALL cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(

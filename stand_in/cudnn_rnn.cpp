@@ -28,7 +28,9 @@ struct Network {
   std::int64_t outputs = 0;  // Fewer than `hidden` with a projection.
   std::int64_t layers = 0;   // Each direction counts.
 
-  std::int64_t element_size() const { return type == 0 ? 4 : type == 1 ? 8 : 2; }
+  std::int64_t element_size() const {
+    return type == CUDNN_DATA_FLOAT ? 4 : type == CUDNN_DATA_DOUBLE ? 8 : 2;
+  }
   std::int64_t matrix_count() const { return 2 * gates + (outputs < hidden ? 1 : 0); }
   std::int64_t rows(std::int64_t matrix) const { return matrix < 2 * gates ? hidden : outputs; }
   std::int64_t columns(std::int64_t layer, std::int64_t matrix) const {
@@ -68,7 +70,7 @@ STAND_IN_CALL cudnnGetTensorNdDescriptor(const TensorDescriptor* tensor, int roo
   return give(rank, tensor->sizes.size());
 }
 
-// PyTorch takes an empty state for a missing one.
+// PyTorch takes an empty state to mean that there is no state.
 STAND_IN_CALL cudnnDropoutGetStatesSize(void* /*handle*/, std::size_t* size) {
   return give(size, 1);
 }
@@ -83,13 +85,11 @@ STAND_IN_CALL cudnnSetRNNDataDescriptor(Sequences* data, int /*type*/, int /*lay
 STAND_IN_CALL cudnnCreateRNNDescriptor(void** made) { return give(made, new Network); }
 STAND_IN_CALL cudnnDestroyRNNDescriptor(Network* network) { return destroy(network); }
 STAND_IN_CALL cudnnSetRNNDescriptor_v8(Network* network, int /*algorithm*/, int cell, int /*bias*/,
-                                       int is_bidirectional, int /*input_mode*/, int type,
+                                       int direction, int /*input_mode*/, int type,
                                        int /*precision*/, int /*math*/, int inputs, int hidden,
                                        int outputs, int layers) {
-  constexpr int lstm = 2;
-  constexpr int gru = 3;
-  const int gates = cell == lstm ? 4 : cell == gru ? 3 : 1;
-  const int directions = is_bidirectional != 0 ? 2 : 1;
+  const int gates = cell == CUDNN_LSTM ? 4 : cell == CUDNN_GRU ? 3 : 1;
+  const int directions = direction == CUDNN_BIDIRECTIONAL ? 2 : 1;
   return give(network, Network{type, gates, directions, inputs, hidden,
                                outputs == 0 ? hidden : outputs, layers * directions});
 }
@@ -111,11 +111,12 @@ STAND_IN_CALL cudnnGetRNNWeightParams(void* /*handle*/, const Network* network, 
 
 // The backward pass needs at least each gate and the state, for every token and layer. What cuDNN
 // keeps beyond that is not documented.
-STAND_IN_CALL cudnnGetRNNTempSpaceSizes(void* /*handle*/, const Network* network, int is_training,
+STAND_IN_CALL cudnnGetRNNTempSpaceSizes(void* /*handle*/, const Network* network, int mode,
                                         const Sequences* data, std::size_t* workspace,
                                         std::size_t* kept) {
   const std::int64_t of_a_token = (network->gates + 1) * network->hidden * network->layers;
-  give(kept, is_training != 0 ? data->tokens * of_a_token * network->element_size() : 0);
+  give(kept,
+       mode == CUDNN_FWD_MODE_TRAINING ? data->tokens * of_a_token * network->element_size() : 0);
   return give(workspace, 0);
 }
 

@@ -86,7 +86,6 @@ int issue(std::int64_t stream, const StreamWork& work) {
 void share_capture(std::int64_t stream, std::int64_t event) {
   if (!is_any_capture) return;
   const std::lock_guard lock(captures().mutex);
-  captures().by_event.erase(event);
   if (Graph* graph = find_graph(captures().by_stream, stream)) captures().by_event[event] = graph;
 }
 

@@ -24,15 +24,15 @@ struct Memory {
   std::map<int, std::int64_t> held;  // By device.
 };
 
-// It is never destroyed, since libraries free memory while the process exits.
+// The state is never destroyed, since libraries free memory while the process exits.
 Memory& memory() {
   static auto* const all = new Memory;
   return *all;
 }
 
-// When PyTorch's allocator is refused, it gives back its free segments and asks again. That second
+// After a refusal, PyTorch's allocator gives back its free segments and asks again. That second
 // request is granted even beyond the capacity. So the allocator behaves as on a full GPU, and the
-// script still runs on to show how far over it goes.
+// script still runs on to show by how much the script is over.
 bool take(int device, std::size_t size) {
   std::int64_t& held = memory().held[device];
   const std::int64_t after = held + static_cast<std::int64_t>(size);
@@ -55,29 +55,14 @@ void give_back(const AddressRange& range) {
 
 std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
-struct PointerAttributes {
-  enum Type : int { unregistered, host, on_device };
-  Type type;
-  int device;
-  const void* device_pointer;
-  const void* host_pointer;
-};
-
 PointerAttributes attributes_of(const void* address) {
   const std::lock_guard lock(memory().mutex);
   if (const auto range = memory().on_devices.containing(number_of(address)))
-    return {PointerAttributes::on_device, range->device, address, nullptr};
+    return {cudaMemoryTypeDevice, range->device, address, nullptr};
   if (const auto range = memory().pinned.containing(number_of(address)))
-    return {PointerAttributes::host, range->device, address, address};
-  return {PointerAttributes::unregistered, -2, nullptr, address};
+    return {cudaMemoryTypeHost, range->device, address, address};
+  return {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
 }
-
-struct AllocationProperties {
-  int type;
-  int handle_types;
-  int location_type;
-  int device;
-};
 
 }  // namespace
 
@@ -125,8 +110,8 @@ STAND_IN_CALL cuMemAddressFree(std::uintptr_t address) {
 }
 STAND_IN_CALL cuMemCreate(void** handle, std::size_t size, const AllocationProperties* where) {
   const std::lock_guard lock(memory().mutex);
-  if (!take(where->device, size)) return out_of_memory;
-  return give(handle, new AddressRange{0, size, where->device});
+  if (!take(where->location.id, size)) return out_of_memory;
+  return give(handle, new AddressRange{0, size, where->location.id});
 }
 STAND_IN_CALL cuMemRelease(const AddressRange* handle) {
   const std::lock_guard lock(memory().mutex);
@@ -166,11 +151,16 @@ STAND_IN_CALL cudaPointerGetAttributes(PointerAttributes* attributes, const void
 }
 STAND_IN_CALL cuPointerGetAttribute(void* value, int attribute, const void* address) {
   const PointerAttributes found = attributes_of(address);
-  if (found.type == PointerAttributes::unregistered) return invalid_value;
-  if (attribute == 2) return give(static_cast<int*>(value), found.type);
-  if (attribute == 3) return give(static_cast<const void**>(value), address);
-  if (attribute == 8) return give(static_cast<bool*>(value), false);  // It is not managed.
-  if (attribute == 9) return give(static_cast<int*>(value), found.device);
+  if (found.type == cudaMemoryTypeUnregistered) return invalid_value;
+  if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+    return give(static_cast<int*>(value),
+                found.type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+  }
+  if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+    return give(static_cast<const void**>(value), address);
+  if (attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED) return give(static_cast<bool*>(value), false);
+  if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+    return give(static_cast<int*>(value), found.device);
   refuse("the attribute " + std::to_string(attribute) + " of cuPointerGetAttribute");
 }
 STAND_IN_CALL cuPointerGetAttributes(unsigned count, const int* attributes, void** values,
@@ -178,7 +168,8 @@ STAND_IN_CALL cuPointerGetAttributes(unsigned count, const int* attributes, void
   // Unlike the call for one attribute, this takes any address.
   for (unsigned at = 0; at < count; ++at) {
     if (cuPointerGetAttribute(values[at], attributes[at], address) != success)
-      std::memset(values[at], 0, attributes[at] == 3 ? sizeof address : 1);
+      std::memset(values[at], 0,
+                  attributes[at] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER ? sizeof address : 1);
   }
   return success;
 }

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "stand_in/nvidia_device.hpp"
+#include "stand_in/nvidia_libraries.hpp"
+
 // Every number and struct of NVIDIA's interfaces that the stand-in relies on, so that building
 // Headroom needs no toolkit. Enumerators and members have NVIDIA's names, and the comment after a
-// struct's name gives NVIDIA's type. tests/stand_in/test_headers.py reads this file, and compiles a
-// check of each entry against the headers of CUDA 12 and 13.
+// struct's name gives NVIDIA's type. tests/stand_in/test_nvidia.py reads this file and its two
+// parts, and compiles a check of each entry against the headers of CUDA 12 and 13.
 namespace stand_in {
 
 // The driver gives its errors the same numbers.
@@ -76,100 +78,69 @@ struct DriverLaunch {  // The start of CUlaunchConfig
   const void* hStream;
 };
 
-enum BlasError : int {
-  CUBLAS_STATUS_INVALID_VALUE = 7,
+enum KernelAttribute : int {
+  CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+  CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+  CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES = 2,
+  CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+  CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
+  CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
+  CU_FUNC_ATTRIBUTE_BINARY_VERSION = 6,
+  CU_FUNC_ATTRIBUTE_CACHE_MODE_CA = 7,
+  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
 };
 
-enum Transpose : int {
-  CUBLAS_OP_N = 0,
-  CUBLAS_OP_T = 1,
-  CUBLAS_OP_C = 2,
+struct KernelAttributes {  // The start of cudaFuncAttributes
+  std::size_t sharedSizeBytes;
+  std::size_t constSizeBytes;
+  std::size_t localSizeBytes;
+  int maxThreadsPerBlock;
+  int numRegs;
+  int ptxVersion;
+  int binaryVersion;
+  int cacheModeCA;
+  int maxDynamicSharedSizeBytes;
 };
 
-enum MathMode : int {
-  CUBLAS_DEFAULT_MATH = 0,
-  CUBLAS_TF32_TENSOR_OP_MATH = 3,
-  CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16,
+enum MemoryType : int {
+  cudaMemoryTypeUnregistered = 0,
+  cudaMemoryTypeHost = 1,
+  cudaMemoryTypeDevice = 2,
+  CU_MEMORYTYPE_HOST = 1,
+  CU_MEMORYTYPE_DEVICE = 2,
 };
 
-enum PointerMode : int {
-  CUBLAS_POINTER_MODE_HOST = 0,
+enum SpecialDevice : int {
+  cudaInvalidDeviceId = -2,
 };
 
-enum ComputeType : int {
-  CUBLAS_COMPUTE_16F = 64,
-  CUBLAS_COMPUTE_16F_PEDANTIC = 65,
-  CUBLAS_COMPUTE_32F = 68,
-  CUBLAS_COMPUTE_32F_PEDANTIC = 69,
-  CUBLAS_COMPUTE_64F = 70,
-  CUBLAS_COMPUTE_64F_PEDANTIC = 71,
-  CUBLAS_COMPUTE_32I = 72,
-  CUBLAS_COMPUTE_32I_PEDANTIC = 73,
-  CUBLAS_COMPUTE_32F_FAST_16F = 74,
-  CUBLAS_COMPUTE_32F_FAST_16BF = 75,
-  CUBLAS_COMPUTE_32F_FAST_TF32 = 77,
-  CUBLAS_COMPUTE_32F_EMULATED_16BFX9 = 78,      // Since CUDA 13
-  CUBLAS_COMPUTE_64F_EMULATED_FIXEDPOINT = 79,  // Since CUDA 13
+enum PointerAttribute : int {
+  CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+  CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+  CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
 };
 
-enum ProductAttribute : int {
-  CUBLASLT_MATMUL_DESC_COMPUTE_TYPE = 0,
-  CUBLASLT_MATMUL_DESC_TRANSA = 3,
-  CUBLASLT_MATMUL_DESC_TRANSB = 4,
+struct PointerAttributes {  // The start of cudaPointerAttributes
+  int type;
+  int device;
+  const void* devicePointer;
+  const void* hostPointer;
 };
 
-enum LayoutAttribute : int {
-  CUBLASLT_MATRIX_LAYOUT_TYPE = 0,
-  CUBLASLT_MATRIX_LAYOUT_ORDER = 1,
-  CUBLASLT_MATRIX_LAYOUT_ROWS = 2,
-  CUBLASLT_MATRIX_LAYOUT_COLS = 3,
-  CUBLASLT_MATRIX_LAYOUT_LD = 4,
-  CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT = 5,
+struct MemoryLocation {  // CUmemLocation
+  int type;
+  int id;
 };
 
-enum MatrixOrder : int {
-  CUBLASLT_ORDER_COL = 0,
-  CUBLASLT_ORDER_ROW = 1,
+struct AllocationProperties {  // The start of CUmemAllocationProp
+  int type;
+  int requestedHandleTypes;
+  MemoryLocation location;
 };
 
-struct ProductAlgorithm {  // cublasLtMatmulHeuristicResult_t
-  std::array<std::uint64_t, 8> algo;
-  std::size_t workspaceSize;
-  int state;
-  float wavesCount;
-  std::array<int, 4> reserved;
-};
-
-enum NcclError : int {
-  ncclInvalidUsage = 5,
-};
-
-enum NcclType : int {
-  ncclInt8 = 0,
-  ncclUint8 = 1,
-  ncclInt32 = 2,
-  ncclUint32 = 3,
-  ncclInt64 = 4,
-  ncclUint64 = 5,
-  ncclFloat16 = 6,
-  ncclFloat32 = 7,
-  ncclFloat64 = 8,
-  ncclBfloat16 = 9,
-  ncclFloat8e4m3 = 10,
-  ncclFloat8e5m2 = 11,
-};
-
-enum NcclOperation : int {
-  ncclNumOps = 5,
-};
-
-struct UniqueId {  // ncclUniqueId
-  std::array<char, 128> internal;
-};
-
-enum NvmlError : int {
-  NVML_ERROR_INVALID_ARGUMENT = 2,
-  NVML_ERROR_NOT_SUPPORTED = 3,
+enum EntryPointStatus : int {
+  CU_GET_PROC_ADDRESS_SUCCESS = 0,
 };
 
 }  // namespace stand_in

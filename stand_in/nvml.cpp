@@ -16,10 +16,6 @@ int give_text(char* text, unsigned size, const std::string& value) {
   return success;
 }
 
-struct MemoryInfo {
-  std::int64_t total, free, used;
-};
-
 }  // namespace
 
 STAND_IN_EXPORT const char* nvmlErrorString() { return "Not supported by the stand-in GPU"; }
@@ -57,9 +53,8 @@ STAND_IN_CALL nvmlDeviceGetMemoryInfo(Device /*device*/, MemoryInfo* memory) {
 STAND_IN_CALL nvmlDeviceGetComputeRunningProcesses(Device /*device*/, unsigned* count) {
   return give(count, 0);
 }
-STAND_IN_CALL nvmlDeviceGetUtilizationRates(Device /*device*/, unsigned* rates) {
-  rates[0] = rates[1] = 0;
-  return success;
+STAND_IN_CALL nvmlDeviceGetUtilizationRates(Device /*device*/, Utilisation* rates) {
+  return give(rates, Utilisation{0, 0});
 }
 STAND_IN_CALL nvmlDeviceGetPowerUsage(Device /*device*/, unsigned* power) { return give(power, 0); }
 STAND_IN_CALL nvmlDeviceGetTemperature(Device /*device*/, int /*sensor*/, unsigned* degrees) {

@@ -19,16 +19,20 @@ namespace {
 // A stream's handle is its number above this base, so a launch finds the number without a lock.
 // The base is below the devices' addresses, and far above those of `new_handle`.
 constexpr std::uintptr_t stream_base = std::uintptr_t{1} << 40;
-constexpr std::uintptr_t event_base = std::uintptr_t{1} << 41;
 constexpr std::uintptr_t handle_spacing = 16;
 
 std::atomic<std::uintptr_t> stream_count;
-std::atomic<std::uintptr_t> event_count;
+std::atomic<std::int64_t> recording_count;
 
-using Event = std::uintptr_t;
+// An event takes a new number each time that it is recorded. PyTorch's NCCL watchdog returns events
+// to a pool by the clock, so numbers given at creation would differ from run to run.
+struct Event {
+  std::atomic<std::int64_t> number = 0;
+};
 
-std::int64_t event_number(Event event) {
-  return static_cast<std::int64_t>((event - event_base) / handle_spacing);
+// The number is 0 for an event that was never recorded, for which nothing waits.
+std::int64_t event_number(const Event* event) {
+  return event == nullptr ? 0 : event->number.load();
 }
 
 struct Priorities {
@@ -92,10 +96,9 @@ STAND_IN_CALL cudaStreamAddCallback(Stream stream, void (*function)(Stream, int,
   return success;
 }
 
-STAND_IN_CALL cudaEventCreate(Event* event) {
-  return give(event, event_base + ++event_count * handle_spacing);
-}
-STAND_IN_CALL cudaEventCreateWithFlags(Event* event) { return cudaEventCreate(event); }
+STAND_IN_CALL cudaEventCreate(Event** event) { return give(event, new Event); }
+STAND_IN_CALL cudaEventCreateWithFlags(Event** event) { return cudaEventCreate(event); }
+STAND_IN_CALL cudaEventDestroy(const Event* event) { return destroy(event); }
 STAND_IN_CALL cudaEventQuery() {
   // PyTorch's NCCL watchdog polls at 10 Hz and aborts on a timeout, so stop answering "not ready"
   // after 600 polls.
@@ -107,22 +110,27 @@ STAND_IN_CALL cudaEventQuery() {
   const bool is_watchdog = std::string_view(thread.data()).starts_with("pt_nccl_watchdg");
   return is_watchdog && ++refusals <= most_refusals ? cudaErrorNotReady : success;
 }
-STAND_IN_CALL cudaEventSynchronize(Event event) {
-  recorder::write_event("HostWait", "event", event_number(event));
+STAND_IN_CALL cudaEventSynchronize(const Event* event) {
+  if (const std::int64_t number = event_number(event))
+    recorder::write_event("HostWait", "event", number);
   return success;
 }
-STAND_IN_CALL cudaEventRecord(Event event, Stream stream) {
+STAND_IN_CALL cudaEventRecord(Event* event, Stream stream) {
+  if (event == nullptr) return fail_with(invalid_value);
   const std::int64_t on = stream_number(stream);
-  share_capture(on, event_number(event));
-  return issue(on, {.lines = recorder::event_line("EventRecord", on, event_number(event))});
+  const std::int64_t number = event->number = ++recording_count;
+  share_capture(on, number);
+  return issue(on, {.lines = recorder::event_line("EventRecord", on, number)});
 }
-STAND_IN_CALL cudaEventRecordWithFlags(Event event, Stream stream) {
+STAND_IN_CALL cudaEventRecordWithFlags(Event* event, Stream stream) {
   return cudaEventRecord(event, stream);
 }
-STAND_IN_CALL cudaStreamWaitEvent(Stream stream, Event event) {
+STAND_IN_CALL cudaStreamWaitEvent(Stream stream, const Event* event) {
   const std::int64_t on = stream_number(stream);
-  join_capture(on, event_number(event));
-  return issue(on, {.lines = recorder::event_line("Wait", on, event_number(event))});
+  const std::int64_t number = event_number(event);
+  if (number == 0) return success;
+  join_capture(on, number);
+  return issue(on, {.lines = recorder::event_line("Wait", on, number)});
 }
 // Scripts divide by the time, so the answer is not 0.
 STAND_IN_CALL cudaEventElapsedTime(float* milliseconds) { return give(milliseconds, 1); }

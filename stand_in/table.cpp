@@ -33,7 +33,8 @@ namespace stand_in {
 #define REFUSES(name) \
   STAND_IN_CALL name() { refuse(#name); }
 // Only the address is taken, so the declaration need not have the parameters. For that reason this
-// file is compiled apart from the definitions.
+// file is compiled apart from the definitions. The test of the parameters compiles all together,
+// and defines OWN as nothing.
 #ifndef OWN
 #define OWN(name) STAND_IN_CALL name();
 #endif

@@ -1,28 +1,28 @@
 """The stand-in GPU's own calls, against its documentation and through PyTorch."""
 
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from driving import PROGRAM, ROOT, older_torch
+from driving import PROGRAM, older_torch
+
+from .call_table import PAGE, read_names, updated_page
 
 LIBRARY = PROGRAM.parent / "lib/headroom/gpu/libcuda.so.1"
 
 
-def test_every_call_is_documented_and_nothing_else_is_exported():
+def test_the_page_lists_the_tables_calls():
+    assert PAGE.read_text() == updated_page(), "run python tests/stand_in/call_table.py"
+
+
+def test_the_library_exports_the_tables_calls_and_nothing_else():
     symbols = subprocess.check_output(
         ["nm", "-D", "--defined-only", "-j", LIBRARY], text=True
     ).split()
-    table = (ROOT / "docs/stand-in.md").read_text().partition("## The calls")[2]
-    listed = {
-        name.replace("?", letter)
-        for name in re.findall(r"`((?:__)?(?:cu|nccl|nvml)[\w?]+)`", table)
-        for letter in "SDCZ"
-    }
-    assert {name for name in symbols if not name.startswith("headroom_")} == listed
+    calls = [name for name in symbols if not name.startswith("headroom_")]
+    assert sorted(calls) == sorted(read_names())
     assert "libstdc++" not in subprocess.check_output(["readelf", "-d", LIBRARY], text=True)
 
 
