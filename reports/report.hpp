@@ -185,13 +185,13 @@ struct Operations {
   std::string advice_on_naming_layers;    // How a model gives its operations a layer.
   std::vector<std::string> source_files;  // Any that the report names besides those of these lines.
   Lazy<std::vector<OperationFlow>> flow{};  // Indexed like `operations`.
-  // In the trace of an allocator, equal steps share an operation, and each has its own flow here.
-  Lazy<std::vector<OperationFlow>> flow_by_step{};
   // Only an operation that reads weights has its scope in its name.
   bool has_partial_scopes = false;
   // By program: it names no operation itself, and has that of a neighbour. Empty if none does so.
   std::vector<bool> is_by_fallback{};
   bool knows_layers = false;  // Each operation says which it is in, so none is guessed from names.
+  // In the trace of an allocator, equal steps share an operation, and each has its own flow here.
+  Lazy<std::vector<OperationFlow>> flow_by_step{};
 };
 
 struct Run {
