@@ -5,6 +5,8 @@ file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(headroom_unit_tests ${unit_tests} fixtures/made_up_report.cpp)
 headroom_configure_target(headroom_unit_tests)
 target_compile_options(headroom_unit_tests PRIVATE -O0)
+target_compile_definitions(headroom_unit_tests PRIVATE
+  HEADROOM_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(headroom_unit_tests SYSTEM PRIVATE ${HEADROOM_PROTOZERO_DIR})
 target_link_libraries(headroom_unit_tests PRIVATE headroom_harness GTest::gmock_main)
 gtest_discover_tests(headroom_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)

@@ -35,7 +35,7 @@ def test_a_cycle_would_be_found(headroom):
 def test_only_the_registry_includes_a_compiler_and_nothing_below_the_outputs_draws():
     graph = includes_by_folder(ROOT)
     compilers = {folder for folder in graph if folder.parent == Path("reports")}
-    compilers -= {Path("reports/support"), Path("reports/registry")}
+    compilers -= {Path("reports/support"), Path("reports/record"), Path("reports/registry")}
     assert {folder for folder in graph if graph[folder] & compilers} == {Path("reports/registry")}
     assert graph[Path("reports/support")] == set()
     drawing = {Path("harness/output"), Path("harness/output/page")}

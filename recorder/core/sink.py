@@ -27,7 +27,7 @@ class Place(NamedTuple):
 
     line: Line = Line()
     scope: str = ""  # A module's path, or "optimizer.step".
-    stage: str = "forward"  # Or "backward", or "recomputed" for a forward pass inside that.
+    stage: str = "forward"  # Or "backward", "recomputed" or "compiling".
     purpose: str = ""  # Set where the framework makes its own copy of a model's state.
 
 

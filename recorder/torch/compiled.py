@@ -61,13 +61,6 @@ def mark_allocation(real: Any, wrapper: Any, buffer: Any) -> str:
     return f"{first}{MARK}{json.dumps(origin_in(meta))}{newline}{rest}"
 
 
-def add_origins_to_key(real: Any, details: Any, module: Any, *args: Any, **more: Any) -> None:
-    """An equal graph from other lines has other comments, so the caches must tell the two apart."""
-    real(details, module, *args, **more)
-    graphs = [each.graph for each in module.modules() if hasattr(each, "graph")] if module else []
-    details.origins = json.dumps([origin_in(x.meta) for each in graphs for x in each.nodes])
-
-
 class Compiled:
     def __init__(self, sink: Sink, kernels: Kernels, roles: Roles) -> None:
         self.sink, self.kernels, self.roles = sink, kernels, roles
@@ -99,7 +92,6 @@ class Compiled:
         patch(Patch.COMPILER_LOG, log)
         patch(Patch.COMPILED_GRAPH, call)
         patch(Patch.WRITE_ALLOCATION, mark_allocation)
-        patch(Patch.CACHE_KEY, add_origins_to_key)
         replace(Patch.COMPILED_ALLOCATION, self.make_allocate)
         after_import(inductor.CONFIG, inductor.set_options)
 

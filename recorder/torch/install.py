@@ -23,6 +23,7 @@ from . import compiled, internals
 from .allocations import Allocations
 from .allocator import Allocator
 from .collectives import Collective, Watchdog, give_values
+from .graph_caches import GraphCaches
 from .groups import Groups
 from .host import BlankWeights, is_large
 from .internals import Patch, fatal_on_error, hide_from_dynamo, patch
@@ -187,6 +188,7 @@ def install() -> None:
     register_optimizer_step_post_hook(hide_from_dynamo(after_step))
     atexit.register(wait_for_autograd)
     compiled.Compiled(recorder.sink, recorder.kernels, recorder.roles).install()
+    GraphCaches(recorder.places)
     if recorder.target and recorder.values:
         recorder.use_stand_in(recorder.target, recorder.values)
     internals.when_cuda_starts(fatal_on_error(recorder.start))

@@ -44,6 +44,9 @@ class Patch(enum.Enum):
         "PythonWrapperCodegen.make_buffer_allocation",
     )
     CACHE_KEY = "torch._inductor.codecache", "FxGraphHashDetails.__init__"
+    COMPILING = "torch._dynamo.callback", "CompilationCallbackHandler.install_callbacks"
+    KEEP_GRAPH = "torch._inductor.codecache", "FxGraphCache._save_graph"
+    KEEP_PASSES = "torch._functorch._aot_autograd.autograd_cache", "AOTAutogradCache.save"
     KEEP_CHOICES = "torch._inductor.codecache", "CacheBase.update_local_cache"
     TIME_KERNEL = "torch._inductor.runtime.triton_heuristics", "CachingAutotuner.bench"
     TIME_BY_TRITON = "torch._inductor.runtime.benchmarking", "TritonBenchmarker.benchmark_gpu"

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.sink import Place, Sink
 from .allocations import Allocations
 from .operations import Operation
-from .places import Places
+from .places import COMPILING, Places
 from .progress import Progress
 from .stand_in import StandIn
 from .values import COUNTING, OPEN, WATCHED, Values
@@ -68,7 +68,7 @@ class Kernels:
         if place.stage != "backward":
             self.places.remember(place)
         written = operation.outputs_among(args, more) if operation.written else None
-        if not place.scope:
+        if not place.scope and place.stage != COMPILING:
             self.progress.on_loose_operation(written)
         if self.launches.value != self.launches_seen:
             self.catch_up(place)
@@ -114,7 +114,7 @@ class Kernels:
         if self.values is None:
             return result
         result = self.values.after(operation, args, more, result, self.reads.value > reads)
-        if self.thread.graph is not None:
+        if self.thread.graph is not None and self.thread.graph.stage != COMPILING:
             # A generated kernel may be the next to write to these tensors.
             self.values.forget_all([operation.outputs_among(args, more), result])
         return result

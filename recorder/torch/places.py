@@ -24,6 +24,7 @@ from .internals import backward_node, hide_from_dynamo, next_node_number
 # Besides the kinds of file, a frame can be one of these.
 MODULE_CALL, OPTIMIZER_STEP = PASSING + 1, PASSING + 2
 OPTIMIZER = "optimizer.step"
+COMPILING = "compiling"  # The stage of what torch.compile itself does on the device.
 
 # PyTorch's own copies of a model's state, by a pattern for the file and function that make them.
 PURPOSES = {
@@ -46,7 +47,7 @@ class Thread(threading.local):
         self.operation: Any = None  # The outermost.
         self.place = Place()  # Of that operation.
         self.is_open = False  # Whether the operations that the innermost one calls need values.
-        self.graph: Place | None = None  # Of the compiled graph that is running.
+        self.graph: Place | None = None  # Of the graph that is running, or being compiled.
         # The places of the thread's operations, by autograd's next number when each ran.
         self.forward: tuple[list[int], list[Place]] = [], []
 

@@ -20,10 +20,10 @@ Allocations::Allocation& Allocations::operator[](std::int64_t number) {
 
 void Allocations::add(Id device, Address address, const Work* work) {
   counts_.resize(std::max<std::size_t>(counts_.size(), device + 1));
-  at_most(counts_[device] + 1, limits::snapshot_allocations, "the number of allocations");
+  at_most(++counts_[device], limits::snapshot_allocations, "the number of allocations");
+  if (work == nullptr || !work->place->is_compiling()) last_of_script_ = count();
   live_[address] = count();
-  all_.push_back(
-      {{work, work}, now_, {}, device, counts_[device]++, work && leaves_untouched(*work)});
+  all_.push_back({{work, work}, now_, {}, device, work != nullptr && leaves_untouched(*work)});
 }
 
 void Allocations::note_age(Allocation& allocation) const {
@@ -33,27 +33,21 @@ void Allocations::note_age(Allocation& allocation) const {
   allocation.facts.two_steps = now_.updates > allocation.born.updates + 1;
 }
 
-Id Allocations::release(Address address) {
+void Allocations::release(Address address) {
   const auto entry = live_.extract(address);
-  if (!entry) return no_id;
+  if (!entry) return;
   Allocation& allocation = all_[entry.mapped()];
   note_age(allocation);
   allocation.facts.end = false;
-  return entry.mapped();
+  const Work* work = allocation.facts.work;
+  allocation.is_transient =
+      work && work->place->is_compiling() && entry.mapped() >= last_of_script_;
 }
 
 void Allocations::give_role(std::int64_t number, Role role) {
   if (std::ranges::count(role_names, role.role) == 0)
     throw DecodeError("'{}' is no role", role.role);
   (*this)[number].facts.role = &*roles_.insert(std::move(role)).first;
-}
-
-void Allocations::add_pair(Device::Pairs Device::*pairs, Id first, Id second) {
-  // Only a split needs the pairs, and a split starts from a script on one GPU.
-  if (first >= count() || all_[first].device != all_[second].device || record_.device_count > 1)
-    return;
-  (record_.devices.at(all_[first].device).*pairs)
-      .push_back({all_[first].position, all_[second].position});
 }
 
 void Allocations::note_operation(const Work& work, std::span<const Id> inputs,
@@ -63,9 +57,11 @@ void Allocations::note_operation(const Work& work, std::span<const Id> inputs,
   if (is_opaque) unused_.clear();
   for (const Id input : inputs) unused_.erase(input);
   const Place& place = *work.place;
+  // Only a split needs the reads, and a split starts from a script on one GPU.
+  const bool is_wanted =
+      !is_opaque && place.scope != Place::optimizer_scope && record_.device_count == 1;
   const auto note_read = [&](Id read) {
-    if (!is_opaque && place.scope != Place::optimizer_scope && read + 1 != count())
-      add_pair(&Device::reads, count() - 1, read);
+    if (is_wanted && read + 1 != count()) reads_.push_back({count() - 1, read});
   };
   if (place.stage == "forward") std::ranges::for_each(inputs, note_read);
   for (const Id output : outputs) {
@@ -81,11 +77,11 @@ void Allocations::note_forward(bool is_module) {
 }
 
 void Allocations::note_return() {
-  for (Id number = call_; number < count(); ++number) {
+  for (Id number = call_; number < count() && record_.device_count == 1; ++number) {
     const Facts& facts = all_[number].facts;
     const Place* place = facts.work != nullptr ? facts.work->place : nullptr;
     if (facts.end && place != nullptr && place->is_in_module() && place->stage == "forward")
-      returned_.push_back({call_, number});
+      returns_.push_back({call_, number});
   }
   call_ = count();
 }
@@ -103,20 +99,52 @@ void Allocations::note_step(bool is_update) {
   }
 }
 
+// Returns each allocation's place among its device's, or `no_id` for one that is left out. A graph
+// from the cache needs no compile, so a compile's small work must not show in any figure.
+std::vector<Id> Allocations::describe_events() {
+  constexpr Bytes most_bytes_left_out = 1 << 20;
+  std::vector<Id> positions(all_.size(), no_id);
+  std::map<Facts, Id> known;
+  for (Id on = 0; on < record_.devices.size(); ++on) {
+    Device& device = record_.devices[on];
+    Id number = 0;
+    Id kept = 0;
+    std::set<Address> left_out;
+    auto next = device.events.begin();
+    for (AllocatorEvent event : device.events) {
+      if (event.action == AllocatorEvent::alloc) {
+        while (all_[number].device != on) ++number;
+        const Allocation& allocation = all_[number++];
+        if (allocation.is_transient && event.size <= most_bytes_left_out) {
+          left_out.insert(event.address);
+          if (device.allocations > 0) --*device.allocations;
+          continue;
+        }
+        left_out.erase(event.address);
+        const auto [entry, is_new] = known.try_emplace(allocation.facts, record_.tensors.size());
+        if (is_new) record_.tensors.push_back(tensor_of(allocation.facts));
+        event.tensor = entry->second;
+        positions[number - 1] = kept++;
+      }
+      if (event.action > AllocatorEvent::reuse || !left_out.contains(event.address))
+        *next++ = event;
+    }
+    device.events.erase(next, device.events.end());
+  }
+  return positions;
+}
+
 void Allocations::describe() {
   for (const auto& [address, number] : live_) note_age(all_[number]);
-  for (const auto& [call, number] : returned_) {
-    if (!all_[number].facts.backward) add_pair(&Device::returns, call, number);
-  }
-  std::map<Facts, Id> known;
-  std::vector<std::size_t> next_event(record_.devices.size());
-  for (const Allocation& each : all_) {
-    const auto [entry, is_new] = known.try_emplace(each.facts, record_.tensors.size());
-    if (is_new) record_.tensors.push_back(tensor_of(each.facts));
-    std::vector<AllocatorEvent>& events = record_.devices[each.device].events;
-    std::size_t& at = next_event[each.device];
-    while (events[at].action != AllocatorEvent::alloc) ++at;
-    events[at++].tensor = entry->second;
+  const std::vector<Id> positions = describe_events();
+  std::erase_if(returns_, [&](const auto& pair) { return all_[pair[1]].facts.backward; });
+  for (const auto& [pairs, list] :
+       {std::pair(&reads_, &Device::reads), {&returns_, &Device::returns}}) {
+    for (const auto& [first, second] : *pairs) {
+      const Id device = all_[first].device;
+      if (device == all_[second].device && positions[first] != no_id && positions[second] != no_id)
+        (record_.devices[device].*list).push_back({positions[first], positions[second]});
+    }
   }
 }
 

@@ -23,8 +23,8 @@ class Allocations {
     Moment born;
     Moment died{};
     Id device = 0;
-    Id position = 0;  // Among its device's allocations.
     bool is_untouched = false;
+    bool is_transient = false;  // A compile made it, and freed it before the script went on.
   };
 
   explicit Allocations(Record& record) : record_(record) {}
@@ -34,8 +34,7 @@ class Allocations {
   const Moment& now() const { return now_; }
 
   void add(Id device, Address address, const Work* work);
-  // Returns the allocation's number, or `no_id` if no allocation is at the address.
-  Id release(Address address);
+  void release(Address address);
   void give_role(std::int64_t number, Role role);
   void note_operation(const Work& work, std::span<const Id> inputs, std::span<const Id> outputs);
   void note_forward(bool is_module);
@@ -43,11 +42,11 @@ class Allocations {
   void note_backward() { ++now_.backwards; }
   void note_step(bool is_update);
 
-  // Gives the record its tensors, and its devices their `returns`.
+  // Gives the record its tensors, and its devices their `reads` and `returns`.
   void describe();
 
  private:
-  void add_pair(Device::Pairs Device::*pairs, Id first, Id second);
+  std::vector<Id> describe_events();
   void note_age(Allocation& allocation) const;
 
   Record& record_;
@@ -56,9 +55,11 @@ class Allocations {
   std::vector<Id> counts_;  // By device.
   std::set<Role> roles_;
   Moment now_;
-  std::set<Id> unused_;  // So far in the second step.
-  Id call_ = 0;          // The first allocation of the latest call of a module.
-  std::vector<std::array<Id, 2>> returned_;
+  std::set<Id> unused_;    // So far in the second step.
+  Id call_ = 0;            // The first allocation of the latest call of a module.
+  Id last_of_script_ = 0;  // The latest allocation that no compile made.
+  Device::Pairs reads_;    // These two have the allocations' own numbers.
+  Device::Pairs returns_;
 };
 
 }  // namespace headroom::record

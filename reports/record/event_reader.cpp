@@ -156,7 +156,8 @@ class EventReader {
       SourceLine source{fields.text(), fields.number(), fields.text(), fields.number()};
       if (source.file.empty()) source = source.in_library();
       Place read{std::move(source), fields.text(), fields.text(), fields.text()};
-      if (std::ranges::count(pass_names, read.stage) == 0) throw DecodeError("a stage is unknown");
+      if (std::ranges::count(pass_names, read.stage) == 0 && !read.is_compiling())
+        throw DecodeError("a stage is unknown");
       places_.add(number, std::move(read));
     } else if (event == "Work") {
       works_.add(number, {&place(fields), fields.text()});

@@ -49,7 +49,8 @@ Tensor tensor_of(const Facts& facts) {
   const Place& place = *facts.work->place;
   auto [role, name] = role_and_name(facts);
   const bool has_owner = facts.role != nullptr && !facts.role->owner.empty();
-  const auto stage = std::ranges::find(pass_names, place.stage) - pass_names.begin();
+  const auto stage =
+      place.is_compiling() ? 0 : std::ranges::find(pass_names, place.stage) - pass_names.begin();
   return {.name = std::move(name),
           .source = place.source,
           .role = std::move(role),

@@ -7,10 +7,11 @@ namespace headroom::record {
 struct Place {
   SourceLine source;
   std::string scope;  // A module's path, or `optimizer_scope`.
-  std::string stage;  // One of the first three `pass_names`.
+  std::string stage;  // One of `pass_names`, or "compiling".
   std::string purpose;
 
   static constexpr std::string_view optimizer_scope = "optimizer.step";
+  bool is_compiling() const { return stage == "compiling"; }
   bool is_in_module() const { return !scope.empty() && scope != optimizer_scope; }
 };
 

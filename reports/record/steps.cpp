@@ -34,6 +34,7 @@ class Rows {
 }  // namespace
 
 void Steps::add(Deed deed, std::size_t times) {
+  if (deed.place->is_compiling()) return;
   const auto [entry, is_new] = numbers_.try_emplace(std::move(deed), kinds_.size());
   if (is_new) kinds_.push_back(&entry->first);
   deeds_.insert(deeds_.end(), times, entry->second);

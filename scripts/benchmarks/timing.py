@@ -58,6 +58,12 @@ def at_most(what: str, value: float, target: float) -> bool:
     return met
 
 
+def at_least(what: str, value: float, target: float) -> bool:
+    met = value >= target
+    print(f"  {'ok  ' if met else 'MISS'} {what}: {value:.3g} (at least {target:g})", flush=True)
+    return met
+
+
 def has_tpu_compiler() -> bool:
     found = importlib.util.find_spec("libtpu") is not None
     if not found:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from driving import MODELS, OLDER_TORCH, TEST_MODELS
-from timing import HEADROOM, WORK, Command, at_most, cost_of, side_by_side
+from timing import HEADROOM, WORK, Command, at_least, at_most, cost_of, side_by_side
 from titan import titan_case
 
 
@@ -29,7 +29,6 @@ def against_mem_tracker() -> list[bool]:
             f"run, {n} steps of the Llama": run_of(f"steps-{n}", script, "--steps", str(n))
             for n in (few, many)
         },
-        rounds=1,
     )
     # That includes writing and reading the step's part of the trace.
     step = (long.seconds - short.seconds) / (many - few)
@@ -47,10 +46,25 @@ def against_mem_tracker() -> list[bool]:
         }
     )
     return [
-        at_most("a step, in thirtieths of MemTracker's", 30 * step / tracked, 1),
+        at_least("a step, in times as fast as under MemTracker", tracked / step, 60),
+        at_most(f"the memory to inspect {many} steps, in MiB", large.mib, 100),
         at_most("the time for ten times the trace", large.seconds / small.seconds, 12),
         at_most("the memory for ten times the trace", large.mib / small.mib, 12),
     ]
+
+
+def compiled_again() -> list[bool]:
+    script = Path(os.environ.get("HEADROOM_SAMPLES", ""), "../regressions/times/gpt_ladder.py")
+    if not script.exists():
+        print("  MISS a compiled model a second time: it needs HEADROOM_SAMPLES", flush=True)
+        return [False]
+    _, compiled = side_by_side(
+        {
+            "run, eager GPT-2": run_of("eager", script, "flash"),
+            "run, compiled GPT-2 a second time": run_of("compiled", script, "compiled"),
+        }
+    )
+    return [at_most("the compiled model a second time, in seconds", compiled.seconds, 12)]
 
 
 def verdict_on_titan(flavor: str, *more: str) -> Command:
@@ -78,7 +92,7 @@ def against_an_import() -> list[bool]:
     lora = cost_of(run_of("lora", TEST_MODELS / "torch_libraries.py", "lora_8b"))
     print(f"  {'run, LoRA on 8B that is made on the host':<46}{lora}")
     return [
-        at_most("the 8B verdict, in imports", small.seconds / imported.seconds, 3),
+        at_most("the 8B verdict, in imports", small.seconds / imported.seconds, 2.5),
         at_most("its memory, in MiB", small.mib, 1536),
         at_most("the 70B verdict, in imports", large.seconds / imported.seconds, 6),
         at_most("its memory, in MiB", large.mib, 2048),
@@ -87,4 +101,4 @@ def against_an_import() -> list[bool]:
 
 
 def against_peers() -> list[bool]:
-    return against_mem_tracker() + against_an_import()
+    return against_mem_tracker() + compiled_again() + against_an_import()

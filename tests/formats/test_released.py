@@ -60,3 +60,25 @@ def test_a_history_has_every_metric(headroom, stored):
     assert {each["metric"]: each["runs"][0]["value"] for each in series} == pytest.approx(
         stored["metrics"]
     )
+
+
+@pytest.fixture
+def torch_case(headroom):
+    """The files and the snapshot that the first release with PyTorch left for one case."""
+    shutil.copytree(Path(__file__).with_name("torch-1"), headroom.folder, dirs_exist_ok=True)
+    return json.loads((headroom.folder / "results.json").read_text())["cases"][0]
+
+
+def test_a_snapshot_gives_the_figures_of_its_case(headroom, torch_case):
+    read = headroom.metrics("process-1.pickle")
+    assert len(read) > 25
+    assert read == {name: torch_case["metrics"][name] for name in read}
+    assert "a truth value that the script reads was not computed" in headroom.err
+    headroom("accept", "--from", "results.json")
+
+
+def test_a_pytorch_case_passes_its_baseline_with_the_same_figures(headroom, torch_case):
+    headroom("run", "train.yaml")
+    metrics = headroom.results()["train"]["metrics"]
+    for name, value in torch_case["metrics"].items():
+        assert metrics[name] == value or name in ("build.seconds", "build.max_rss"), name

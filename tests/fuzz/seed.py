@@ -16,7 +16,7 @@ from torch_snapshots import recorded_snapshot
 from xla_oracle import example_dump
 
 corpus = Path(sys.argv[1])
-for target in ("suite", "xla", "elf", "profile", "cbor", "inductor", "vela", "snapshot"):
+for target in ("suite", "xla", "elf", "profile", "cbor", "inductor", "vela", "snapshot", "record"):
     (corpus / target).mkdir(parents=True, exist_ok=True)
 
 for file in (ROOT / "expectations").rglob("*.yaml"):
@@ -52,3 +52,6 @@ whole = pickle.loads(recorded_snapshot())
 (corpus / "snapshot/recorded").write_bytes(pickle.dumps(whole))
 del whole["headroom"], whole["device_traces"][0][:20]
 (corpus / "snapshot/late").write_bytes(pickle.dumps(whole, protocol=2))
+
+for file in ROOT.glob("tests/reports/record/stored/*/*.record"):
+    shutil.copy(file, corpus / "record" / file.parent.name)

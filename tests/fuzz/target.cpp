@@ -16,6 +16,7 @@
 #include "reports/poplar/debug_contexts.hpp"
 #include "reports/registry/open_report.hpp"
 #include "reports/xla/object_code.hpp"
+#include "reports/xla/process.hpp"
 
 namespace headroom {
 namespace {
@@ -60,6 +61,10 @@ void fuzz(std::string_view target, std::string_view bytes) {
     analyse(as_file(bytes, "dedicated_log_torch_trace_a.log"), nullptr);
   } else if (target == "snapshot") {
     analyse(as_file(bytes, "a.pickle"), nullptr);
+  } else if (target == "record") {
+    const std::filesystem::path file = as_file(bytes, "process-1.record");
+    if (bytes.starts_with("Process\tjax\t")) return void(xla::read_process(file.parent_path()));
+    analyse(file, nullptr);
   } else if (target == "vela") {
     // An input is the three files, one after another.
     std::filesystem::path file;

@@ -210,6 +210,11 @@ def test_compiled_code_gives_the_same_figures_with_cold_and_warm_caches(headroom
     assert ("blocks.*/mm", "f32[8192,4096]", "blocks.1", "a.py:11") in {
         (row["name"], row.get("shape"), row.get("layer"), row["source"]) for row in rows
     }
+    # The second build took its graph from the cache, and an equal graph from other lines cannot.
+    assert list((headroom.folder / "cache").glob("*/aotautograd/*"))
+    moved = headroom.run_torch("\n\n" + script, cache)
+    rows = headroom.json("inspect", moved["report"], "--by", "variable")["rows"]
+    assert {row["source"] for row in rows if row["name"] == "blocks.*/mm"} == {"a.py:13"}
 
 
 @pytest.mark.thorough

@@ -176,36 +176,24 @@ def test_a_function_that_is_only_compiled_must_fit_by_itself(headroom):
 
 
 def record_of(dump, adds):
-    moment = {"name": "step", "frames": [], "adds": adds, "dump": dump}
-    return {
-        "format_version": 1,
-        "target": "tpu-v5e-1",
-        "devices": 1,
-        "capacity": 1 << 34,
-        "is_out_of_memory": False,
-        "ending": {"message": "the script ran to its end", "frames": []},
-        "doubts": [],
-        "growth": None,
-        "left_behind": [],
-        "kinds": [
-            {
-                "name": "kept",
-                "shape": "u8[1000]",
-                "frames": [],
-                "bytes": 1000,
-                "role": "other",
-                "replicated": False,
-            }
-        ],
-        "arrays": [[0, 0, 1]],
-        "moments": [moment],
-        "idle": [],
-    }
+    events = f"""
+        Process|jax|0.10.2
+        Target|tpu-v5e-1||1|{1 << 34}
+        Place|0||0||0||forward|
+        Work|1|0|step
+        Shape|2|u8|1000|1000|
+        Array|0|1|2|other|0
+        Call|1|{adds}|0|0
+        Dump|{dump}|0||0
+        Drop|0
+        End||0|0|0|1
+    """
+    return "".join(each.replace("|", "\t") + "\n" for each in events.split())
 
 
 def run_with_record(headroom, samples, record, status):
     """A build that leaves a TPU's dump and this record, and needs no libtpu."""
-    headroom.write("left/process.json", record if isinstance(record, str) else json.dumps(record))
+    headroom.write("left/process-1.record", record)
     headroom.write("left/a/b.hlo_proto.pb", (samples / "xla-tpu/offload.hlo_proto.pb").read_bytes())
     note = {"target": "tpu-v5e-1", "capacity": 1 << 34, "ending": "whole"}
     headroom.write("left/a/target.json", json.dumps(note))
@@ -216,7 +204,7 @@ def run_with_record(headroom, samples, record, status):
 
 
 def in_the_builds_python(program, *arguments, **more):
-    env = os.environ | {"PYTHONPATH": f"{ROOT}/reports/python:{ROOT}/reports/xla/python"}
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-B", "-c", program, *arguments]
     return subprocess.check_output(command, env=env, text=True, **more)
 
@@ -224,7 +212,7 @@ def in_the_builds_python(program, *arguments, **more):
 def test_a_tpus_dump_is_read_alike_inside_the_build_and_after_it(headroom, samples):
     program = """if True:
         import pathlib, sys
-        from headroom_jax.dumps import read_dump
+        from recorder.jax.dumps import read_dump
         for path in map(pathlib.Path, sys.argv[1:]):
             dump = read_dump(path, is_tpu=True)
             print(dump.allocated, len(dump.parameter_shardings), len(dump.result_shardings))
@@ -243,8 +231,8 @@ def test_a_tpus_dump_is_read_alike_inside_the_build_and_after_it(headroom, sampl
 def test_a_tpus_refusal_that_its_figure_does_not_explain_is_kept(headroom, samples):
     program = """if True:
         import pathlib, sys
-        from headroom_jax.compiling import Compilation
-        from headroom_jax.request import Target
+        from recorder.jax.compiling import Compilation
+        from recorder.jax.request import Target
         def refuse():
             raise RuntimeError("Ran out of memory in memory space hbm")
         for is_module, memory in [(True, 1 << 34), (False, 1 << 34), (False, 1)]:
@@ -259,17 +247,16 @@ def test_a_tpus_refusal_that_its_figure_does_not_explain_is_kept(headroom, sampl
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("sound", "damaged", "cause"),
     [
-        ("", "used the target and left no record"),
-        ('{"format_version": 1, "tar', "the report is damaged"),
-        ({"format_version": 2}, "a newer Headroom has recorded it"),
-        ({"arrays": [[0, 0, 2]]}, "a moment is 2, outside the range"),
-        ({"arrays": [[1, 0, 1]]}, "the report is damaged"),
-        ({"capacity": -1}, "a size is -1"),
-        (record_of("../b.hlo_proto.pb", 1), "a dump lies outside the build's folder"),
+        ("End\t\t0\t0\t0\t1\n", "En", "used the target and left no record"),
+        ("Array", "Drop\t0\nArray", "an array is used before it is made"),
+        ("Drop\t0", "Array\t1\t1\t2\tother\t0", "an array is freed before any call has it"),
+        ("Array\t0\t1\t2", "Array\t0\t1\t3", "3 is used but not defined"),
+        (str(1 << 34), "-1", "a size is -1"),
+        ("a/b", "../b", "a dump lies outside the build's folder"),
     ],
 )
-def test_a_damaged_record_is_an_error(headroom, samples, change, cause):
-    record = change if isinstance(change, str) else record_of("a/b.hlo_proto.pb", 1) | change
+def test_a_damaged_record_is_an_error(headroom, samples, sound, damaged, cause):
+    record = record_of("a/b.hlo_proto.pb", 1).replace(sound, damaged)
     assert cause in run_with_record(headroom, samples, record, status=3)

@@ -1,7 +1,9 @@
 """Which calls of a model a script had yet to make when it was ended."""
 
+import re
 import runpy
 from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
 from driving import ROOT
@@ -112,23 +114,25 @@ class Ended(BaseException):
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_only_calls_that_were_still_to_come_are_doubted(tmp_path, monkeypatch, name):
-    monkeypatch.syspath_prepend(ROOT / "reports/python")
-    from headroom_build.doubts import Doubts
-    from headroom_build.unreached import Reach
+    monkeypatch.syspath_prepend(ROOT)
+    from recorder.core import request, unreached
 
     file, text = tmp_path / "train.py", START + dedent(SCRIPTS[name])
     file.write_text(text)
-    reach = Reach(lambda each: each == str(file), lambda each: isinstance(each, Model))
-    doubts, calls = Doubts(), iter(range(20, -1, -1))
+    monkeypatch.setitem(request.GIVEN, "library_files", f"^(?!{re.escape(str(file))}$)")
+    reach = unreached.Reach(lambda each: isinstance(each, Model))
+    found, calls = set(), iter(range(20, -1, -1))
+    sink = SimpleNamespace(doubt=lambda kind, message, line: found.add(line.line))
 
     class Model:
         def __call__(self, x):
             reach.note_call()
             if not next(calls):
-                reach.add_doubts(doubts)
+                reach.add_doubts(sink)
                 raise Ended
 
     with pytest.raises(Ended):
         runpy.run_path(str(file), {"Model": Model})
-    found = sorted(each["frames"][0]["line"] for each in doubts.found.values())
-    assert found == [at for at, line in enumerate(text.split("\n"), 1) if line.endswith("# ?")]
+    assert sorted(found) == [
+        at for at, line in enumerate(text.split("\n"), 1) if line.endswith("# ?")
+    ]

@@ -2,6 +2,7 @@
 
 import collections
 import pickle
+import resource
 import subprocess
 import sys
 
@@ -85,6 +86,25 @@ def test_a_pickle_that_names_anything_is_refused(headroom, protocol, value, name
 )
 def test_any_other_pickle_says_what_it_lacks(headroom, contents, cause):
     assert cause in headroom("inspect", headroom.write("a.pickle", contents), status=2)
+
+
+@pytest.mark.parametrize(
+    ("piece", "times", "cause"),
+    [
+        # Each is an event of its own, whose words are in the pickle's memo.
+        (b"}\x94h\x00h\x01sa", 4_000_001, "the number of allocations is 4000001"),
+        (b"]", 100_000_000, "the number of values in one batch"),
+    ],
+    ids=["allocations", "values"],
+)
+def test_a_snapshot_past_its_limit_is_refused_in_little_memory(headroom, piece, times, cause):
+    start = b"\x80\x04\x8c\x06action\x94\x8c\x05alloc\x94}\x8c\x0ddevice_traces]]"
+    file = headroom.write("a.pickle", start + piece * times + b"as.")
+
+    def cap_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (300 * MIB, 300 * MIB))
+
+    assert cause in headroom("inspect", file, status=2, preexec_fn=cap_memory)
 
 
 @pytest.mark.thorough
