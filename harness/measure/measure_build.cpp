@@ -171,9 +171,11 @@ OpenedReport open_with_process(const Artifacts& artifacts) {
   std::future<void> exporting;
   if (compiler != nullptr && compiler->export_reports != nullptr && is_directory(request.path))
     exporting = std::async(std::launch::async, compiler->export_reports, request.path);
-  OpenedReport opened = open_report(request);
+  std::optional<Report> process;
   if (compiler != nullptr && compiler->read_process != nullptr && is_directory(request.path))
-    opened.process = compiler->read_process(request.path);
+    process = compiler->read_process(request.path);
+  OpenedReport opened = open_report(request);
+  opened.process = std::move(process);
   if (exporting.valid()) exporting.get();
   return opened;
 }

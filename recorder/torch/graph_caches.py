@@ -47,10 +47,9 @@ class GraphCaches:
 
     def around_compile(self, real: Any, handler: Any, trigger: Any, *args: Any) -> Any:
         # The recording of a CUDA graph is announced in the same way.
-        is_compile = trigger.name in ("DYNAMO", "LAZY_BACKWARD")
+        is_compile = trigger.name in ("DYNAMO", "LAZY_BACKWARD") and torch.cuda.is_initialized()
         callbacks = real(handler, trigger, *args)
-        return (
-            self.compiling(callbacks) if is_compile and torch.cuda.is_initialized() else callbacks
+        return self.compiling(callbacks) if is_compile else callbacks
         )
 
     @contextlib.contextmanager

@@ -71,8 +71,8 @@ def torch_case(headroom):
 
 def test_a_snapshot_gives_the_figures_of_its_case(headroom, torch_case):
     read = headroom.metrics("process-1.pickle")
-    assert len(read) > 25
-    assert read == {name: torch_case["metrics"][name] for name in read}
+    stored = {name: value for name, value in torch_case["metrics"].items() if "build." not in name}
+    assert len(stored) > 25 and stored.items() <= read.items()
     assert "a truth value that the script reads was not computed" in headroom.err
     headroom("accept", "--from", "results.json")
 

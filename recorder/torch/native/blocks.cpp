@@ -5,6 +5,7 @@
 
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "recorder/core/writer.hpp"
 #include "recorder/torch/native/trace_entry.hpp"
@@ -13,6 +14,7 @@ namespace recorder {
 namespace {
 
 std::int64_t* is_retry = nullptr;
+bool has_grown = false;  // Since the last allocation.
 
 void track(const TraceEntry& entry) {
   // By TraceEntry::Action. The rest of the actions change nothing.
@@ -29,9 +31,10 @@ void track(const TraceEntry& entry) {
     write_event("Alloc", entry.device, entry.address, entry.size, entry.stream, current_work());
     all.live[entry.address] = {all.count++, current_work() != no_work};
     *is_retry = 0;
-    // A process that is killed must be known to have used the device.
-    if (all.count == 1) headroom_flush();
+    // The record of a process that is killed must still show how far the allocator grew.
+    if (std::exchange(has_grown, false)) headroom_flush();
   }
+  has_grown |= entry.action == TraceEntry::segment_alloc || entry.action == TraceEntry::segment_map;
   if (entry.action != TraceEntry::free_requested) return;
   if (const auto freed = all.live.extract(entry.address); freed && freed.mapped().allocation)
     all.to_release.push_back(freed.mapped().allocation);
