@@ -16,6 +16,7 @@ namespace {
 constexpr std::uintmax_t most_bytes_digested = 16 << 20;
 constexpr std::string_view dated_mark = "size and date ";
 constexpr std::string_view listing_mark = "names ";
+constexpr std::string_view choices_mark = "choices ";
 constexpr std::string_view packages_mark = "packages ";
 
 std::set<fs::path> entries_ending(const fs::path& folder, const fs::path& extension) {
@@ -59,6 +60,17 @@ std::string listing_digest_of(const fs::path& pattern) {
   return std::string(listing_mark) + content_digest(names);
 }
 
+std::string choices_digest_of(const fs::path& pattern) {
+  std::string names = listing_digest_of(pattern);
+  if (pattern.extension() == ".py") {
+    for (const fs::path& entry : entries_ending(pattern.parent_path(), "")) {
+      if (std::error_code ignored; fs::exists(entry / "__init__.py", ignored))
+        names += entry.filename().string() + '/';
+    }
+  }
+  return std::string(choices_mark) + content_digest(names);
+}
+
 std::string packages_digest_of(const fs::path& folder) {
   std::string records;
   for (const char* ending : {".dist-info", ".egg-info"}) {
@@ -70,9 +82,14 @@ std::string packages_digest_of(const fs::path& folder) {
 
 bool is_dated(const std::string& digest) { return digest.starts_with(dated_mark); }
 
+bool holds_in_other_checkouts(const std::string& digest) {
+  return !digest.empty() && !is_dated(digest) && !digest.starts_with(choices_mark);
+}
+
 std::string digest_like(const std::string& earlier, const fs::path& path) {
   if (std::error_code ignored; earlier.empty()) return fs::exists(path, ignored) ? "there" : "";
   if (earlier.starts_with(listing_mark)) return listing_digest_of(path);
+  if (earlier.starts_with(choices_mark)) return choices_digest_of(path);
   if (earlier.starts_with(packages_mark)) return packages_digest_of(path);
   return is_dated(earlier) ? dated_digest_of(path) : digest_of(path);
 }

@@ -13,10 +13,14 @@ std::string digest_of(const std::filesystem::path& path);
 std::string dated_digest_of(const std::filesystem::path& file);
 // Of the names in a folder that end as `pattern`, which is FOLDER/*.ENDING, does.
 std::string listing_digest_of(const std::filesystem::path& pattern);
+// The same where the build read only some of those files. For *.py it covers packages too. Such a
+// digest holds only in this checkout, since another may have other stray files.
+std::string choices_digest_of(const std::filesystem::path& pattern);
 // Of the records of all packages in a site-packages.
 std::string packages_digest_of(const std::filesystem::path& folder);
 
 bool is_dated(const std::string& digest);
+bool holds_in_other_checkouts(const std::string& digest);
 // Today's digest, of the same sort as `earlier`.
 std::string digest_like(const std::string& earlier, const std::filesystem::path& path);
 

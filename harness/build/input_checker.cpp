@@ -33,12 +33,13 @@ std::string InputChecker::changed_files(const Inputs& inputs, const Case& today,
   Settings all = inputs.files;
   for (const std::string& name : inputs.missing) all[name] = "";
   for (const auto& [name, digest] : all) {
-    if (is_elsewhere && (name.starts_with('/') || digest.empty() || is_dated(digest))) continue;
+    if (is_elsewhere && (name.starts_with('/') || !holds_in_other_checkouts(digest))) continue;
     const fs::path file = (today.suite->identity.parent_path() / name).lexically_normal();
+    // Scripts signal with empty files that have no dot in their names.
     const bool is_marker =
         file.filename().native().find('.') == std::string::npos &&
         (digest.empty() || (digest == content_digest("") && digest_of(file).empty()));
-    if (is_marker && sameness != Sameness::exact_with_markers) continue;
+    if (is_marker) continue;
     const std::string& now = digest_now(digest, file);
     if (now == digest) continue;
     const bool was_made_there =
@@ -66,17 +67,10 @@ std::string InputChecker::changed_installation(const Inputs& inputs) {
   return "";
 }
 
-std::string InputChecker::changed_variable(const Inputs& inputs, const Case& today,
-                                           bool is_exact) const {
-  const Recipe recipe = Recipe::of(today, inherited_);
-  const Settings now = variable_digests(recipe);
-  const std::set<std::string> named = named_variables(recipe);
-  Settings either = now;
-  either.insert(inputs.variables.begin(), inputs.variables.end());
-  for (const auto& [name, digest] : either) {
-    const bool is_in_both = now.contains(name) && inputs.variables.contains(name);
-    if (is_in_both && inputs.variables.at(name) == digest) continue;
-    if (is_exact || (is_in_both && named.contains(name) && !name.ends_with("PATH")))
+std::string InputChecker::changed_variable(const Inputs& inputs, const Case& today) const {
+  for (const auto& [name, digest] : variable_digests(Recipe::of(today, inherited_))) {
+    if (inputs.variables.contains(name) && inputs.variables.at(name) != digest &&
+        !name.ends_with("PATH"))
       return fmt::format("the variable {} has", name);
   }
   return "";
@@ -84,16 +78,13 @@ std::string InputChecker::changed_variable(const Inputs& inputs, const Case& tod
 
 std::string InputChecker::why_out_of_date(const Inputs& inputs, const Case& today,
                                           Sameness sameness) {
-  const bool is_exact = sameness >= Sameness::exact;
-  if (is_exact && !inputs.is_complete) return "it is not known which files it read";
   if (inputs.recipe.empty()) return "";
   if (inputs.recipe != recipe_digest(today))
     return fmt::format("{} now builds or measures it in another way",
                        shown_path(today.suite->file));
   std::string what = changed_files(inputs, today, sameness);
-  if (what.empty() && sameness >= Sameness::this_machine) what = changed_installation(inputs);
-  if (what.empty() && sameness >= Sameness::this_machine)
-    what = changed_variable(inputs, today, is_exact);
+  if (what.empty() && sameness == Sameness::this_machine) what = changed_installation(inputs);
+  if (what.empty() && sameness == Sameness::this_machine) what = changed_variable(inputs, today);
   return what.empty() ? "" : what + " changed since it was built";
 }
 

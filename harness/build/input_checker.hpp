@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-// How much of what a result was made from has to be the same today.
+// How much of what a result was made from has to be the same for `report` and `accept`.
 enum class Sameness : std::uint8_t {
   // It was made in another checkout, with its own packages, dates and build products.
   other_checkout,
@@ -13,10 +13,6 @@ enum class Sameness : std::uint8_t {
   // A variable that is not set now, or a search path, may differ, since `report` and `accept` are
   // often called from another environment than the run.
   this_machine,
-  // All of it, and all of it has to be known, for the result to take the place of a build.
-  exact,
-  // Even a marker: an empty or missing file with no dot in its name, as scripts signal with.
-  exact_with_markers,
 };
 
 // Holds inputs against today's files, and reads each file once.
@@ -31,7 +27,7 @@ class InputChecker {
   const std::string& digest_now(const std::string& earlier, const std::filesystem::path& path);
   std::string changed_files(const Inputs& inputs, const Case& today, Sameness sameness);
   std::string changed_installation(const Inputs& inputs);
-  std::string changed_variable(const Inputs& inputs, const Case& today, bool is_exact) const;
+  std::string changed_variable(const Inputs& inputs, const Case& today) const;
 
   Settings inherited_;
   std::map<std::pair<std::filesystem::path, std::string>, std::string> digests_;

@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
+#include "harness/build/environment_digest.hpp"
 #include "harness/build/file_digest.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/suite/discovery.hpp"
-#include "harness/suite/placeholders.hpp"
 #include "harness/text/digest.hpp"
 #include "harness/text/strings.hpp"
 #include "reports/support/mapped_file.hpp"
@@ -16,13 +16,6 @@ namespace {
 
 // Once so much is digested, further files are known by their size and date.
 constexpr std::uintmax_t most_bytes_in_all = 256 << 20;
-
-// A file of the project goes by its place in it, so that another checkout can find its own.
-std::string stored_path(const fs::path& file, const fs::path& suite_folder) {
-  const fs::path top =
-      suite_folder == "/" ? suite_folder : "/" / *suite_folder.relative_path().begin();
-  return !is_within(file, top) ? file : file.lexically_relative(suite_folder);
-}
 
 // The git checkout that `folder` is in, or else that folder.
 fs::path project_around(const fs::path& folder) {
@@ -57,7 +50,7 @@ class InputSorter {
         if (fs::path(path).parent_path() != folder || !use.has(FileUse::read | FileUse::looked_at))
           continue;
       }
-      const Kind kind = kind_of(path, use);
+      const Kind kind = use.ways == FileUse::consulted ? other : kind_of(path, use);
       if (kind == other || (kind == system && !use.has(FileUse::run))) continue;
       const fs::path identity = kind == system ? fs::path(path) : file_identity(path);
       FileUse& joined = by_identity[identity];
@@ -73,11 +66,10 @@ class InputSorter {
     }
     for (const auto& [path, use] : by_identity) add_file(path, use, inputs, files);
     for (const auto& [path, use] : by_identity) {
-      if (use.has(FileUse::listed) && !use.has(FileUse::changed)) add_listing(path, files);
+      if (use.has(FileUse::changed)) written_kinds_.insert(pattern_of(path));
     }
-    for (const auto& [file, digest] : FileDigests(files)) {
-      if (file.extension() == ".py" && !digest.empty() && is_within(file, project_))
-        add_missing_imports(file, files);
+    for (const auto& [path, use] : by_identity) {
+      if (use.has(FileUse::listed) && !use.stamp.empty()) add_listing(path, files);
     }
     for (const auto& [folder, imported] : imported_) {
       if (changed_packages_.contains(folder)) continue;
@@ -164,38 +156,35 @@ class InputSorter {
     }
   }
 
-  // A build that read all of a folder's files with some ending would read a new one too. Python
-  // lists a folder to import from it, so there one such file says nothing.
+  static fs::path pattern_of(const fs::path& file) {
+    return file.parent_path() / ("*" + file.extension().string());
+  }
+
+  // A build that listed a folder and read a file from it may choose a new file with that ending.
+  // Python lists a folder to import from it, so there only a new module is such a choice, or a new
+  // file of a kind that the build read every one of.
   void add_listing(const fs::path& folder, FileDigests& files) const {
     std::map<fs::path, int> read;
-    std::set<fs::path> not_all_read{"", ".py"};
+    std::set<fs::path> not_all_read;
     std::error_code ignored;
     for (fs::directory_iterator entry(folder, ignored), end; entry != end;
          entry.increment(ignored)) {
       const fs::path& file = entry->path();
-      if (files.contains(file)) ++read[file.extension()];
-      if (!files.contains(file) && !is_baseline_file(file)) not_all_read.insert(file.extension());
+      if (files.contains(file)) ++read[pattern_of(file)];
+      if (!files.contains(file) && !is_baseline_file(file)) not_all_read.insert(pattern_of(file));
     }
+    const fs::path modules = folder / "*.py";
     const bool is_for_imports =
-        read.contains(".py") || (!imported_.empty() && folder == recipe_.identity.parent_path());
-    for (const auto& [ending, count] : read) {
-      const fs::path pattern = folder / ("*" + ending.string());
-      if (!not_all_read.contains(ending) && (count > 1 || !is_for_imports))
+        read.contains(modules) || (!imported_.empty() && folder == recipe_.identity.parent_path());
+    if (is_for_imports && !written_kinds_.contains(modules))
+      files[modules] = choices_digest_of(modules);
+    for (const auto& [pattern, count] : read) {
+      if (pattern == modules || !pattern.has_extension() || written_kinds_.contains(pattern))
+        continue;
+      if (!not_all_read.contains(pattern) && (count > 1 || !is_for_imports)) {
         files[pattern] = listing_digest_of(pattern);
-    }
-  }
-
-  // Python learns from a listing that a module is not there. One that appears beside a file would
-  // be imported in the place of another, or of none.
-  static void add_missing_imports(const fs::path& file, FileDigests& files) {
-    static const RE2 import(R"((?m)^[ \t]*(?:import|from(?: \. import)?)[ \t]+\.?(\w+))",
-                            RE2::Latin1);
-    const std::string text = first_bytes(file, 1 << 20);
-    re2::StringPiece rest(text);
-    for (std::string name; RE2::FindAndConsume(&rest, import, &name);) {
-      for (const char* ending : {".py", "/__init__.py"}) {
-        const fs::path module = file.parent_path() / (name + ending);
-        if (std::error_code ignored; !fs::exists(module, ignored)) files.emplace(module, "");
+      } else if (!is_for_imports && folder != recipe_.identity.parent_path()) {
+        files[pattern] = choices_digest_of(pattern);
       }
     }
   }
@@ -206,6 +195,7 @@ class InputSorter {
   fs::path project_;
   std::map<std::string, std::set<std::string>> imported_;  // By folder of packages.
   std::set<std::string> changed_packages_;                 // Folders that the build installs into.
+  std::set<fs::path> written_kinds_;  // FOLDER/*.ENDING of each file that the build wrote.
   std::uintmax_t digested_ = 0;
 };
 
@@ -222,27 +212,10 @@ bool has_script_name(const fs::path& file) {
   return extension == ".py" || extension == ".sh" || extension == ".bash";
 }
 
-std::set<std::string> named_variables(const Recipe& recipe) {
-  std::set<std::string> names;
-  for (const std::string& text : texts_with_variables(recipe)) {
-    fill(text, Settings(), [&](const std::string& name) { return *names.insert(name).first; });
-  }
-  if (recipe.compiler != nullptr && recipe.compiler->option_variable)
-    names.emplace(recipe.compiler->option_variable->name);
-  return names;
-}
-
 Settings variable_digests(const Recipe& recipe) {
-  static const RE2 steering(
-      "(XLA|JAX|LIBTPU|TF|TORCH|TORCHINDUCTOR|TORCHDYNAMO|PYTORCH|TRITON|CUDA|NCCL|POPLAR)_.*|"
-      "(PYTHON|LD_LIBRARY_)?PATH",
-      RE2::Latin1);
-  const std::set<std::string> named = named_variables(recipe);
   Settings digests;
-  for (const auto& [name, value] : recipe.inherited) {
-    if (named.contains(name) || std::ranges::count(recipe.required_variables, name) > 0 ||
-        (recipe.build && RE2::FullMatch(name, steering)))
-      digests[name] = short_digest(value);
+  for (const std::string& name : named_variables(recipe)) {
+    if (recipe.inherited.contains(name)) digests[name] = short_digest(recipe.inherited.at(name));
   }
   return digests;
 }
@@ -258,6 +231,7 @@ Inputs inputs_of(const Recipe& recipe, const UsedFiles& used, const FileDigests&
     if (digest.empty()) inputs.missing.push_back(name);
     if (!digest.empty()) inputs.files[name] = digest;
   }
+  inputs.dependencies = dependencies_of(recipe, used, files, own_folder);
   return inputs;
 }
 

@@ -97,4 +97,11 @@ std::size_t Secrets::longest() const {
   return most;
 }
 
+std::string revealed(const std::string& concealed, const Settings& inherited) {
+  if (concealed.find("${") == std::string::npos) return concealed;
+  std::string text = concealed;
+  for (const auto& [name, value] : inherited) text = replaced(text, "${" + name + "}", value);
+  return text;
+}
+
 }  // namespace headroom

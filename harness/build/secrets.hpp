@@ -29,4 +29,7 @@ class Secrets {
   Settings name_of_form_;
 };
 
+// Undoes Secrets::conceal, where that replaced whole values in their plain form.
+std::string revealed(const std::string& concealed, const Settings& inherited);
+
 }  // namespace headroom

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "harness/files/listing.hpp"
 #include "harness/files/paths.hpp"
 
 namespace headroom {
@@ -25,13 +26,17 @@ void UsedFiles::add(const FileUses& later, const std::string& why_unwatched) {
   if (why_partial.empty()) why_partial = why_unwatched;
   for (const auto& [path, use] : later) {
     FileUse& known = uses[path];
-    const bool is_its_own = known.has(FileUse::changed);
-    known.ways |= is_its_own ? use.ways & ~(FileUse::read | FileUse::looked_at) : use.ways;
-    if (known.stamp.empty() && !is_its_own) known.stamp = use.stamp;
+    const bool is_first_listing = is_packed_listing(use.stamp) && !is_packed_listing(known.stamp);
+    if (known.stamp.empty() ? !known.has(FileUse::changed) : is_first_listing)
+      known.stamp = use.stamp;
+    known.add(use.ways);
   }
 }
 
 void UsedFiles::add_named(const std::vector<std::string>& words, const fs::path& directory) {
+  // The command starts inside its directory, and so makes no call that shows a link on the way.
+  const fs::path start = (directory / ".").lexically_normal().parent_path();
+  add({{start, {FileUse::consulted, content_stamp(start)}}}, "");
   for (const std::string& word : words) {
     for (const std::string& path : possible_paths(word)) {
       const fs::path file = directory / path;

@@ -36,7 +36,9 @@ CaseResult RunContext::run_here(const Case& source, Launcher& launcher) {
       result.against = {other->second->name(), other->second->commit()};
     if (result.against && result.measured) {
       const OutFolder aside(folder.path() / "against");
-      result.against = other->second->build(source, built, {aside, launcher, "", false}).build;
+      const auto side = other->second->build(source, built, {aside, launcher, "", false});
+      result.against = side.build;
+      result.attempt.inputs.dependencies.add_inputs_of(side.dependencies);
     }
     judge_result(result, source, baselines.at(source.suite.get()), out);
     // The verdict stands, as it is of the files that the build saw. `report` and `accept` refuse

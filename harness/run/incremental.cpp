@@ -7,6 +7,7 @@
 #include "harness/files/paths.hpp"
 #include "harness/launch/spawn.hpp"
 #include "harness/review/review.hpp"
+#include "harness/run/reuse_checker.hpp"
 
 namespace headroom {
 namespace fs = std::filesystem;
@@ -20,6 +21,8 @@ SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::
   std::set<std::string> known_files;
   std::map<std::pair<fs::path, std::string>, const CaseResult*> failed;
   decltype(failed) stored;
+  const Settings inherited = inherited_environment();
+  ReuseChecker checker(inherited);
   for (std::size_t at = 0; at < review.results.size(); ++at) {
     const CaseResult& result = review.results[at];
     const fs::path file = file_identity(result.label.file.absolute);
@@ -29,6 +32,7 @@ SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::
         });
     if (std::error_code ignored; fs::exists(file, ignored)) known_files.insert(shown_path(file));
     stored[{file, result.label.name}] = &result;
+    checker.add_outputs(result.attempt, file);
     const bool went_badly =
         result.verdict.is_bad(allow_improved) ||
         is_bad(review.stored_statuses[at], allow_improved || result.verdict.allows_gains);
@@ -56,8 +60,6 @@ SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::
                   [&](const Case* each) { return !stored.contains(identity_of(each)); });
   std::vector<const Case*> involved = selected.builds();
   involved.insert(involved.end(), selected.cases.begin(), selected.cases.end());
-  const Settings inherited = inherited_environment();
-  InputChecker checker(inherited);
   for (const Case* each : involved) {
     if (!stored.contains(identity_of(each)) || selected.reused.contains(each)) continue;
     const CaseResult& result = *stored.at(identity_of(each));
@@ -72,12 +74,8 @@ SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::
                       return identity_of(entry.first) == std::pair(each->suite->identity, name);
                     });
                   })
-        : is_skipped
-            ? !why_skipped(Recipe::of(*each, inherited)).empty()
-            : checker
-                  .why_out_of_date(result.attempt.inputs, *each,
-                                   is_incremental ? Sameness::exact_with_markers : Sameness::exact)
-                  .empty();
+        : is_skipped ? !why_skipped(Recipe::of(*each, inherited)).empty()
+                     : checker.can_reuse(result.attempt, *each);
     const bool is_good = is_incremental ? !result.verdict.is_bad(allow_improved)
                                         : !failed.contains(identity_of(each));
     if (is_current && is_good) selected.reused[each] = result;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "harness/build/environment_digest.hpp"
 #include "harness/build/log_tail.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/launch/slurm.hpp"
@@ -149,8 +150,14 @@ class SlurmExecutor : public Executor {
     if (result.attempt.inputs.recipe != recipe_digest(source)) {
       return fail(source, shown_path(source.suite->file) + " was changed while the job waited");
     }
+    // Slurm derives the job's environment from this one, which is what a later run can compare.
+    if (Dependencies& dependencies = result.attempt.inputs.dependencies;
+        !dependencies.environment.empty()) {
+      dependencies.environment = environment_digest(Recipe::of(source, context_.inherited),
+                                                    dependencies.session_variables);
+    }
     judge_result(result, source, context_.baselines.at(source.suite.get()), context_.out);
-    finish_(source, std::move(result));
+    settle(source, result);
   }
 
   void fail(const Case& source, const std::string& message) {

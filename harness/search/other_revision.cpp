@@ -24,6 +24,18 @@ std::vector<fs::path> files_read_by(const Case& today, const Built& own) {
   return files;
 }
 
+// The commit stands for the files of its checkout. Paths are stored as today's case stores its own.
+Dependencies dependencies_outside(const TwoTrees& trees, const Recipe& today, const Built& built,
+                                  const Workplace& place) {
+  UsedFiles outside{{}, built.used.why_partial};
+  for (const auto& [path, use] : built.used.uses) {
+    // The checkout may have a link to the user's Python environment.
+    const fs::path real = is_within(path, trees.other) ? file_identity(path) : fs::path(path);
+    if (!is_within(real, trees.other)) outside.uses.emplace(real, use);
+  }
+  return dependencies_of(today, outside, {}, place.out.origin().folder);
+}
+
 }  // namespace
 
 OtherRevision::OtherRevision(const Repository& repository, std::string name, std::string commit,
@@ -81,7 +93,9 @@ OtherRevision::Side OtherRevision::build_in(const TwoTrees& trees, const Case& t
     built = measure_recipe(recipe, place);
   }
   const CaseResult& result = built.result;
-  Side side{{name(), commit_}, result.measured};
+  Side side{{name(), commit_},
+            result.measured,
+            dependencies_outside(trees, Recipe::of(today, inherited_), built, place)};
   OtherBuild& build = side.build;
   const auto warn = [&](const std::string& text) { build.notes.push_back("warning: " + text); };
   if (there != nullptr) build.loosened = what_was_loosened(*there, today);

@@ -22,6 +22,7 @@ class OtherRevision {
   struct Side {
     OtherBuild build;
     std::optional<Measured> measured;
+    Dependencies dependencies{};  // Of what the build used outside its checkout.
   };
   // The case is built as that commit's expectation file says, or as today's does if that has no
   // such case. It is measured for what today's expects. `own` is today's build, if there is one.

@@ -9,7 +9,7 @@ namespace headroom {
 
 // What a build did with one path.
 struct FileUse {
-  enum Way : std::uint8_t {
+  enum Way : std::uint16_t {
     // These two are set only before the build's first change to it.
     read = 1,
     looked_at = 2,  // Its date, or whether it exists, as `make` asks.
@@ -19,12 +19,24 @@ struct FileUse {
     refused = 32,   // It tried to change what a Guard protects.
     named = 64,     // By its command or its report, whether or not it was seen to be read.
     touched = 128,  // It was given a new date, and nothing else.
+    // The path mattered in some other way: the build asked about it without following a link,
+    // entered it, moved it, or read it after a change that kept its bytes.
+    consulted = 256,
+    replaced = 512,  // A change left nothing of what was there before.
   };
   int ways = 0;
   // The content_stamp() when the build first found it. Empty if it never did, and in a package.
+  // A folder that the build listed has its packed_listing() of that moment instead.
   std::string stamp{};
 
   bool has(int any) const { return (ways & any) != 0; }
+
+  // Adds later uses. What a build finds after its own change is not what was there before.
+  void add(int later) {
+    constexpr int first_looks = read | looked_at;
+    if (has(changed) && (later & first_looks) != 0) later = (later & ~first_looks) | consulted;
+    ways |= has(replaced) ? later & ~consulted : later;
+  }
 };
 
 using FileUses = std::map<std::string, FileUse>;  // By absolute path.

@@ -1,10 +1,12 @@
 #include "harness/shield/file_watch.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "harness/files/listing.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/shield/overlay.hpp"
 
@@ -18,34 +20,71 @@ constexpr std::size_t most_paths = 100'000;
 constexpr auto delegating_programs = std::to_array<std::string_view>(
     {"docker", "nerdctl", "kubectl", "ssh", "srun", "sbatch", "bazel", "bazelisk"});
 
+// What the kernel shows there describes the moment or the hardware, and is no file.
+bool is_kernels(const std::string& path) {
+  return path.starts_with("/proc/") || path.starts_with("/sys/") ||
+         (path.starts_with("/dev/") && !path.starts_with("/dev/shm"));
+}
+
+// Follows a link by which a process names its own working folder or an open folder.
+std::string without_process_link(const std::string& path, const Caller& caller) {
+  static const RE2 link(R"((?s)(?:/proc/self/cwd|/(?:proc/self|dev)/fd/(\d{1,9}))(/.*))",
+                        RE2::Latin1);
+  std::string descriptor;
+  std::string rest;
+  if (!is_kernels(path) || !RE2::FullMatch(path, link, &descriptor, &rest)) return path;
+  std::error_code error;
+  const fs::path folder = fs::read_symlink(
+      caller.link_to(descriptor.empty() ? AT_FDCWD : std::stoi(descriptor)), error);
+  return error ? path : folder.native() + rest;
+}
+
 }  // namespace
 
 void FileWatch::see(const FileCall& call, const Caller& caller) {
+  constexpr int replacing = FileUse::changed | FileUse::replaced;
   switch (call.action) {
     case FileAction::open:
-      if ((call.flags & O_DIRECTORY) != 0) return note(call.name, FileUse::listed, caller);
-      // This is how `touch` opens a file.
-      if ((call.flags & (O_ACCMODE | O_TRUNC | O_APPEND | O_NONBLOCK)) == (O_WRONLY | O_NONBLOCK))
-        return note(call.name, FileUse::touched, caller);
-      if ((call.flags & O_ACCMODE) != O_WRONLY && (call.flags & O_TRUNC) == 0)
-        note(call.name, FileUse::read, caller);
-      if (opens_to_change(call.flags)) note(call.name, FileUse::changed, caller);
-      return;
+      return see_open(call, caller);
     case FileAction::status:
     case FileAction::extended_status:
     case FileAction::access:
-      // Programs such as git and find look at every file that way, and use none.
-      if ((call.flags & AT_SYMLINK_NOFOLLOW) == 0) note(call.name, FileUse::looked_at, caller);
-      return;
+      // Programs such as git and find look at every file without following links.
+      return note(call.name,
+                  (call.flags & AT_SYMLINK_NOFOLLOW) == 0 ? FileUse::looked_at : FileUse::consulted,
+                  caller);
+    case FileAction::read_link:
+    case FileAction::enter:
+      return note(call.name, FileUse::consulted, caller);
     case FileAction::execute:
       return note(call.name, FileUse::run | FileUse::read, caller);
     case FileAction::rename:
+      note(call.name, FileUse::consulted | replacing, caller);
+      return note(call.new_name, replacing, caller);
     case FileAction::hard_link:
-      note(call.name, call.action == FileAction::rename ? FileUse::changed : FileUse::read, caller);
+      note(call.name, FileUse::read, caller);
       return note(call.new_name, FileUse::changed, caller);
+    case FileAction::remove:
+      return note(call.name, replacing, caller);
     default:
       if (changes_entry(call.action)) note(call.name, FileUse::changed, caller);
   }
+}
+
+void FileWatch::see_open(const FileCall& call, const Caller& caller) {
+  const int flags = call.flags;
+  // Neither of these gives a descriptor that can be read or listed.
+  if ((flags & O_PATH) != 0 && (flags & O_DIRECTORY) != 0)
+    return note(call.name, FileUse::consulted, caller);
+  if ((flags & O_TMPFILE) == O_TMPFILE) return note(call.name, FileUse::consulted, caller);
+  if ((flags & O_DIRECTORY) != 0) return note(call.name, FileUse::listed, caller);
+  // This is how `touch` opens a file.
+  if ((flags & (O_ACCMODE | O_TRUNC | O_APPEND | O_NONBLOCK)) == (O_WRONLY | O_NONBLOCK))
+    return note(call.name, FileUse::touched, caller);
+  const bool empties = (flags & O_TRUNC) != 0;
+  if ((flags & O_ACCMODE) != O_WRONLY && !empties) note(call.name, FileUse::read, caller);
+  if (opens_to_change(flags))
+    note(call.name, FileUse::changed | (empties ? FileUse::replaced : 0), caller);
 }
 
 void FileWatch::note(const FileCall::Name& name, int way, const Caller& caller) {
@@ -59,29 +98,48 @@ void FileWatch::note(const FileCall::Name& name, int way, const Caller& caller) 
   if (path.empty()) return;
   std::error_code ignored;
   if (!path.starts_with('/')) path = fs::read_symlink(caller.link_to(name.folder), ignored) / path;
-  if (!path.starts_with('/') || path.starts_with("/proc/") || path.starts_with("/sys/") ||
-      path.starts_with("/dev/"))
-    return;
-  // A link before ".." leads elsewhere than its spelling says.
-  if (path.find("/..") != std::string::npos) path = file_identity(path);
+  path = without_process_link(path, caller);
+  if (!path.starts_with('/') || is_kernels(path)) return;
+  // A link before ".." leads elsewhere than its spelling says. Later links stay as they are
+  // spelled.
+  if (path.ends_with("/..")) path += '/';
+  for (std::size_t up = 0; (up = path.find("/../")) != std::string::npos;) {
+    const std::string folder = path.substr(0, up + 1);
+    note_path(folder, FileUse::consulted);
+    std::error_code error;
+    const fs::path real = fs::canonical(folder, error);
+    const fs::path parent = ((error ? fs::path(folder) : real) / "..").lexically_normal();
+    path = parent.native() + path.substr(up + 4);
+  }
+  note_path(std::move(path), way);
+}
+
+void FileWatch::note_path(std::string path, int way) {
   if (path.find("/.") != std::string::npos || path.find("//") != std::string::npos)
     path = fs::path(path).lexically_normal();
   if (path.size() > 1 && path.ends_with('/')) path.pop_back();
 
-  const bool is_refused = way == FileUse::changed && !guard_.own_folder.empty() && is_guarded(path);
+  const bool is_refused =
+      (way & FileUse::changed) != 0 && !guard_.own_folder.empty() && is_guarded(path);
   if (uses_.size() >= most_paths && !uses_.contains(path) && !is_refused) {
     why_partial_ = fmt::format("it used more than {} paths", most_paths);
     return;
   }
   FileUse& use = uses_[path];
-  if (use.has(FileUse::changed)) way &= ~(FileUse::read | FileUse::looked_at);
   if (use.stamp.empty() && !use.has(FileUse::changed) && packages_folder_of(path).empty())
     use.stamp = content_stamp(path);
+  // A folder that is opened as a file can be listed too.
+  if (std::error_code ignored; (way & (FileUse::listed | FileUse::read)) != 0 &&
+                               !use.stamp.empty() && !is_packed_listing(use.stamp) &&
+                               fs::is_directory(path, ignored)) {
+    way |= FileUse::listed;
+    use.stamp = packed_listing(listing_of(path));
+  }
   if (way == FileUse::touched && use.stamp.empty()) way = FileUse::changed;
   if ((way & FileUse::run) != 0 && !use.stamp.empty() &&
       std::ranges::count(delegating_programs, name_part(path)) > 0)
     why_partial_ = fmt::format("it hands work to {}", name_part(path));
-  use.ways |= is_refused ? FileUse::refused : way;
+  use.add(is_refused ? FileUse::refused : way);
   if (is_refused) throw Refusal{EROFS};
 }
 

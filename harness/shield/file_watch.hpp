@@ -19,7 +19,9 @@ class FileWatch {
   const std::string& why_partial() const { return why_partial_; }
 
  private:
+  void see_open(const FileCall& call, const Caller& caller);
   void note(const FileCall::Name& name, int way, const Caller& caller);
+  void note_path(std::string path, int way);
   bool is_guarded(const std::string& path) const;
 
   Guard guard_;

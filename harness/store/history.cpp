@@ -169,6 +169,12 @@ void append_history(const fs::path& file, const std::vector<CaseResult>& results
   });
 }
 
+bool is_history(const fs::path& file) {
+  constexpr std::size_t place_of_application_id = 68;
+  const std::string header = first_bytes(file, place_of_application_id + 4);
+  return header.starts_with("SQLite format 3") && header.ends_with("HDRM");
+}
+
 void read_history(const fs::path& file, const HistoryQuery& query,
                   const std::function<void(MetricSeries)>& visit) {
   if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {

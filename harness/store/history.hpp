@@ -45,6 +45,9 @@ struct HistoryQuery {
   std::optional<std::size_t> last;  // Runs of each case.
 };
 
+// By the header of the file, which is not opened as a database.
+bool is_history(const std::filesystem::path& file);
+
 // Calls `visit` with each series in turn, so that a long history is never all in memory.
 void read_history(const std::filesystem::path& file, const HistoryQuery& query,
                   const std::function<void(MetricSeries)>& visit);

@@ -5,29 +5,26 @@
 
 #include <algorithm>
 
-#include <set>
 #include "harness/files/atomic_file.hpp"
 #include "harness/files/folders.hpp"
+#include "harness/files/listing.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/store/result_json.hpp"
 #include "harness/text/digest.hpp"
 #include "harness/text/shell_words.hpp"
-#include "reports/support/mapped_file.hpp"
 
 namespace headroom {
 namespace fs = std::filesystem;
 namespace {
 
 // In cases/. No case's folder starts with a dot.
-constexpr const char* marker_name = ".made-by-headroom";
 constexpr const char* requests_name = ".requests.json";
 constexpr const char* rosters_name = ".unfinished";
-// Where the first release kept the latest --shard, and nothing else of the request.
-constexpr const char* old_shard_name = "shard.txt";
 
 Origin origin_of(const fs::path& root) {
   struct stat marker {};
-  if (stat((root / "cases" / marker_name).c_str(), &marker) != 0) return {file_identity(root), ""};
+  if (stat((root / "cases" / cases_marker_name).c_str(), &marker) != 0)
+    return {file_identity(root), ""};
   return {file_identity(root),
           short_digest(fmt::format("{} {} {}", marker.st_ino, marker.st_mtim.tv_sec,
                                    marker.st_mtim.tv_nsec))};
@@ -66,12 +63,13 @@ void OutFolder::prepare() {
   make_folders(cases());
   // In this order, since another run writes the marker before anything else.
   std::error_code ignored;
-  if (!fs::is_empty(cases(), ignored) && !fs::exists(cases() / marker_name, ignored)) {
+  if (!fs::is_empty(cases(), ignored) && !fs::exists(cases() / cases_marker_name, ignored)) {
     throw InputError(
         "{}: Headroom did not make this folder, and will not delete in it; choose another --out",
         shown_path(cases()));
   }
-  if (!Descriptor(open((cases() / marker_name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))) {
+  if (!Descriptor(
+          open((cases() / cases_marker_name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666))) {
     throw SystemError("{}: cannot write in it: {}", shown_path(cases()), errno_text());
   }
   origin_ = origin_of(root_);
@@ -79,11 +77,9 @@ void OutFolder::prepare() {
 
 std::vector<Request> OutFolder::load_requests() const {
   const fs::path file = cases() / requests_name;
-  if (const auto document = load_stored_json(file)) {
-    return reading_results(file, [&] { return requests_from(document->at("requests")); });
-  }
-  const std::string shard = first_bytes(cases() / old_shard_name, 16);
-  return shard.empty() ? std::vector<Request>() : std::vector{Request{{}, {}, Selection(), shard}};
+  const auto document = load_stored_json(file);
+  if (!document) return {};
+  return reading_results(file, [&] { return requests_from(document->at("requests")); });
 }
 
 void OutFolder::remember(const Request& request) const {
@@ -186,15 +182,13 @@ void make_output_folder(const fs::path& folder) {
   make_folders(folder);
   std::error_code ignored;
   if (fs::exists(folder / ".gitignore", ignored)) return;
-  const bool has_our_cases = fs::exists(folder / "cases" / marker_name, ignored);
-  const std::set<fs::path> ours{"cases",     "results.json", "results.csv",
-                                "junit.xml", "summary.md",   "report.html"};
+  const bool has_our_cases = fs::exists(folder / "cases" / cases_marker_name, ignored);
   for (const fs::path& entry : entries_of(folder)) {
-    if (!has_our_cases || !ours.contains(entry.filename())) return;
+    if (!has_our_cases || !is_output_name(entry.filename())) return;
   }
   // People go on to put their own files into the folder that they work in.
   if (!is_within(file_identity("."), file_identity(folder / "")))
-    write_atomically(folder / ".gitignore", "# Written by Headroom.\n*\n", Keeping::scratch);
+    write_atomically(folder / ".gitignore", own_gitignore, Keeping::scratch);
 }
 
 StoredRuns load_results_file(const fs::path& file) {

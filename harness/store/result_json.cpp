@@ -36,6 +36,12 @@ void for_each_result_field(auto& result, auto visit) {
   visit("installed", attempt.inputs.installed);
   visit("packages", attempt.inputs.packages);
   visit("inputs_are_complete", attempt.inputs.is_complete);
+  auto& dependencies = attempt.inputs.dependencies;
+  visit("environment", dependencies.environment);
+  visit("session_variables", dependencies.session_variables);
+  visit("path_states", dependencies.states);
+  visit("listings", dependencies.listings);
+  visit("output_states", dependencies.outputs);
   visit("command", attempt.command);
   visit("log", attempt.log);
   visit("log_tail", attempt.log_tail);

@@ -12,12 +12,11 @@
 namespace headroom {
 namespace {
 
-// Earlier releases kept the largest module's charts at the top, and the others' in a list.
-Json charts_of(const Json& stored, const std::string& key, std::size_t rank) {
+// Null where the case's folder is gone.
+Json charts_of(const Json& stored, const std::string& key, bool is_largest) {
   if (!stored.is_object()) return nullptr;
-  if (rank == 0) return stored.value("largest", stored);
-  const Json::json_pointer listed(fmt::format("/other_modules/{}", rank - 1));
-  return stored.value("modules", Json::object()).value(key, stored.value(listed, Json()));
+  return is_largest ? stored.value("largest", Json())
+                    : stored.value("modules", Json::object()).value(key, Json());
 }
 
 // The process, or else the largest module, fills the section, and the rest are sections inside it.
@@ -37,9 +36,9 @@ Json measured_section(const CaseResult& result, const Json& stored) {
   std::size_t rank = 0;
   for (const MeasuredModule* module : measured.by_size()) {
     const ModuleBaseline baseline = baseline_of(module->label.key());
-    Json section =
-        report_figures(charts_of(stored, module->label.key(), rank++), module->measurements.load,
-                       module->snapshot, verdict.capacity, baseline.curve);
+    Json section = report_figures(charts_of(stored, module->label.key(), rank++ == 0),
+                                  module->measurements.load, module->snapshot, verdict.capacity,
+                                  baseline.curve);
     if (top.is_null()) {
       top = std::move(section);
       top["other_modules"] = Json::array();
@@ -50,8 +49,7 @@ Json measured_section(const CaseResult& result, const Json& stored) {
     add_metric_tables(section, measured.metrics_of(*module, verdict.capacity), baseline.metrics);
     top["other_modules"].push_back(std::move(section));
   }
-  // The first release stored these tables ready-made, and not the figures behind them.
-  if (const auto& stages = measured.build.stages; stages && !top.contains("stages"))
+  if (const auto& stages = measured.build.stages)
     top["stages"] = stage_figure(stages->split, stages->actual);
   return top;
 }
