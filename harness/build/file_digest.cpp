@@ -82,14 +82,12 @@ std::string packages_digest_of(const fs::path& folder) {
 
 bool is_dated(const std::string& digest) { return digest.starts_with(dated_mark); }
 
-bool holds_in_other_checkouts(const std::string& digest) {
-  return !digest.empty() && !is_dated(digest) && !digest.starts_with(choices_mark);
-}
+bool is_of_choices(const std::string& digest) { return digest.starts_with(choices_mark); }
 
 std::string digest_like(const std::string& earlier, const fs::path& path) {
   if (std::error_code ignored; earlier.empty()) return fs::exists(path, ignored) ? "there" : "";
   if (earlier.starts_with(listing_mark)) return listing_digest_of(path);
-  if (earlier.starts_with(choices_mark)) return choices_digest_of(path);
+  if (is_of_choices(earlier)) return choices_digest_of(path);
   if (earlier.starts_with(packages_mark)) return packages_digest_of(path);
   return is_dated(earlier) ? dated_digest_of(path) : digest_of(path);
 }

@@ -20,7 +20,7 @@ std::string choices_digest_of(const std::filesystem::path& pattern);
 std::string packages_digest_of(const std::filesystem::path& folder);
 
 bool is_dated(const std::string& digest);
-bool holds_in_other_checkouts(const std::string& digest);
+bool is_of_choices(const std::string& digest);
 // Today's digest, of the same sort as `earlier`.
 std::string digest_like(const std::string& earlier, const std::filesystem::path& path);
 

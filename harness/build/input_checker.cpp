@@ -32,8 +32,9 @@ std::string InputChecker::changed_files(const Inputs& inputs, const Case& today,
   std::vector<std::string> changed;
   Settings all = inputs.files;
   for (const std::string& name : inputs.missing) all[name] = "";
+  if (!is_elsewhere) all.insert(inputs.choices.begin(), inputs.choices.end());
   for (const auto& [name, digest] : all) {
-    if (is_elsewhere && (name.starts_with('/') || !holds_in_other_checkouts(digest))) continue;
+    if (is_elsewhere && (name.starts_with('/') || digest.empty() || is_dated(digest))) continue;
     const fs::path file = (today.suite->identity.parent_path() / name).lexically_normal();
     // Scripts signal with empty files that have no dot in their names.
     const bool is_marker =

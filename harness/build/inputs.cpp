@@ -229,7 +229,7 @@ Inputs inputs_of(const Recipe& recipe, const UsedFiles& used, const FileDigests&
   for (const auto& [file, digest] : files) {
     const std::string name = stored_path(file, recipe.identity.parent_path());
     if (digest.empty()) inputs.missing.push_back(name);
-    if (!digest.empty()) inputs.files[name] = digest;
+    if (!digest.empty()) (is_of_choices(digest) ? inputs.choices : inputs.files)[name] = digest;
   }
   inputs.dependencies = dependencies_of(recipe, used, files, own_folder);
   return inputs;

@@ -14,6 +14,7 @@ struct Inputs {
   Settings variables{};
   Settings files{};  // The user's, by path from the expectation file's folder or absolute.
   std::vector<std::string> missing{};  // Those that the build looked for in vain.
+  Settings choices{};        // Each FOLDER/*.ENDING from which the build chose files or modules.
   Settings installed{};      // This machine's programs, libraries and folders of packages.
   Settings packages{};       // The versions of those that it imported.
   bool is_complete = false;  // Every use of a file was seen.

@@ -55,16 +55,14 @@ std::string facts_about(const fs::path& path, const struct stat& status, Scrutin
 
 std::string state_of(const fs::path& path, Scrutiny scrutiny) {
   std::error_code ignored;
-  std::string facts;
+  std::string facts = fs::read_symlink(path, ignored);
   if (struct stat status{}; stat(path.c_str(), &status) == 0) {
     // The target is relative, so that a project may move.
-    facts = fmt::format("{} {} {}", status.st_mode & (S_IFMT | ACCESSPERMS),
-                        fs::canonical(path, ignored).lexically_relative(path).native(),
-                        facts_about(path, status, scrutiny));
-  } else {
-    facts = fs::read_symlink(path, ignored);
-    if (facts.empty()) return "";
+    facts += fmt::format(" {} {} {}", status.st_mode & (S_IFMT | ACCESSPERMS),
+                         fs::canonical(path, ignored).lexically_relative(path).native(),
+                         facts_about(path, status, scrutiny));
   }
+  if (facts.empty()) return "";
   return fmt::format("{} {}", scrutiny_names.at(static_cast<std::size_t>(scrutiny)),
                      content_digest(facts).substr(0, 16));
 }

@@ -32,6 +32,7 @@ void for_each_result_field(auto& result, auto visit) {
   visit("recipe", attempt.inputs.recipe);
   visit("inputs", attempt.inputs.files);
   visit("missing_inputs", attempt.inputs.missing);
+  visit("choices", attempt.inputs.choices);
   visit("variables", attempt.inputs.variables);
   visit("installed", attempt.inputs.installed);
   visit("packages", attempt.inputs.packages);

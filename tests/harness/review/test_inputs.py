@@ -37,6 +37,7 @@ def make_environment(headroom):
         ("cd lib && . ../settings && echo v=1", "", "settings"),
         ("[ -f .env ] && . ./.env; echo v=1", "", ".env"),
         ("cat parts/*.txt; echo v=1", "", "parts/new.txt"),
+        ("cat $(ls parts/*.txt | tail -1); echo v=1", "", "parts/new.txt"),
         ("cat link; echo v=1", "", "parts/a.txt"),
         ("cat linked/a.txt; echo v=1", "", "parts/a.txt"),
         ("./b.sh", "before: chmod +x b.sh", "b.sh"),
@@ -47,7 +48,7 @@ def make_environment(headroom):
         ("cat product", "before: make", "Makefile"),
     ],
 )
-def test_an_edit_to_anything_that_was_read(headroom, script, before, edited):
+def test_an_edit_to_anything_that_was_read(headroom, monkeypatch, script, before, edited):
     main = "from lib import deep\ntry:\n    import local\nexcept ImportError:\n    print('v=1')"
     files = {
         "main.py": main,
@@ -56,24 +57,45 @@ def test_an_edit_to_anything_that_was_read(headroom, script, before, edited):
         "settings": "A=1",
         "b.sh": "echo v=1",
         "parts/a.txt": "a",
+        "parts/b.txt": "b",
         "source": "v=1",
         "Makefile": "product: source\n\tcp source product\n",
     }
-    for name, text in files.items():
+    unread = ("notes.txt", "other.py", "lib/other.json", "parts/b.md")
+    for name, text in (files | dict.fromkeys(unread, "")).items():
         headroom.write(name, text)
     (headroom.folder / "link").symlink_to("parts/a.txt")
     (headroom.folder / "linked").symlink_to("parts")
     headroom.shell_case("a", script, LOGGED, build=before)
     # The second time, Python has its bytecode and make has nothing to do.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "")
     for _ in range(2):
-        assert "out of date" not in headroom("run", "a.yaml", env={"PYTHONDONTWRITEBYTECODE": ""})
-    for unread in ("notes.txt", "other.py", "lib/other.json", "parts/b.md"):
-        headroom.write(unread, "")
+        assert "out of date" not in headroom("run", "a.yaml")
+    for name in unread:
+        headroom.write(name, "# Edited.")
+    assert is_current(headroom)
     for name, text in files.items():
         headroom.write(name, text)
+    headroom("report")
+    # A new date is a change only to a build that asks for a file's date and does not read the file.
+    is_built = "started a" in headroom("run", "--incremental")
+    assert is_built == ("make" in before or "tail" in script or "ln" in before)
     assert is_current(headroom)
     headroom.write(edited, "# Edited.")
     assert not is_current(headroom)
+
+
+def test_a_stray_file_stops_neither_report_nor_accept(headroom):
+    headroom.write(
+        "main.py", "import glob; print('v=%d' % len(open(*glob.glob('d/*.txt')).read()))"
+    )
+    headroom.write("d/a.txt", "a")
+    headroom.shell_case("a", "python main.py", LOGGED)
+    headroom("run", "a.yaml")
+    for stray in ("notes.txt", "b.json", "d/b.md", "build/log"):
+        headroom.write(stray, "")
+    headroom("report")
+    assert "is not accepted" not in headroom("accept")
 
 
 def test_a_link_that_leads_elsewhere_and_a_script_outside_the_suites_folder(headroom):
@@ -143,10 +165,11 @@ def test_an_upgraded_package_is_named(headroom):
 def test_variables_that_fill_the_recipe_in(headroom):
     headroom.shell_case("a", "echo v=${SIZE}", LOGGED)
     headroom("run", "a.yaml", env={"SIZE": "31"})
-    assert is_current(headroom, env={"SIZE": "31", "UNRELATED": "1"})
+    assert is_current(headroom, env={"SIZE": "31", "OLDPWD": "/elsewhere"})
     assert not is_current(headroom, env={"SIZE": "32"})
     # A job that only reports need not have them. Only a build can tell what they change.
     headroom("report")
+    headroom("report", env={"SIZE": "31", "UNRELATED": "1"})
     assert "started a" in headroom(
         "run", "--incremental", env={"SIZE": "31", "JAX_ENABLE_X64": "1"}
     )

@@ -31,10 +31,10 @@ def test_a_killed_run_leaves_no_old_pass_standing(headroom):
     with headroom.start("run", "e", env={"S": "600", "V": "9"}) as run:
         wait_until((headroom.folder / "began").exists)
         run.kill()
-    headroom("run", "e", "--case", "a", env={"S": "0"})
+    headroom("run", "e", "--case", "a", env={"S": "0", "V": "9"})
     headroom("report", status=3)
     assert junit_errors(headroom) == {"b": "the run ended before this case did"}
-    headroom("run", "--failed", env={"V": "9"}, status=1)
+    headroom("run", "--failed", env={"S": "0", "V": "9"}, status=1)
     assert headroom.statuses() == {"b": "fail"}
 
 
