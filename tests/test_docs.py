@@ -8,7 +8,7 @@ import pytest
 import yaml
 from driving import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = ROOT / "docs/expectations.schema.json"
 EXAMPLES = [
     pytest.param(text, id=f"{page.name}-{index}")

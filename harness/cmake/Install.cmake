@@ -42,7 +42,7 @@ install(FILES ${package_files} DESTINATION ${package_folder})
 install(FILES docs/expectations.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/headroom)
 install(DIRECTORY ci/templates DESTINATION ${CMAKE_INSTALL_DATADIR}/headroom)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/headroom)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/headroom)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/headroom)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/headroom RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
