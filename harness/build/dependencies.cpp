@@ -42,14 +42,15 @@ std::string python_tree_of(const std::string& path) {
   return folder;
 }
 
-std::vector<std::string> search_folders(const Recipe& recipe) {
-  const auto inherited = [&](const std::string& name) {
+std::string filled_in(const std::string& text, const Recipe& recipe) {
+  return fill(text, recipe.parameters, [&](const std::string& name) {
     return recipe.inherited.contains(name) ? recipe.inherited.at(name) : "";
-  };
+  });
+}
+
+std::vector<std::string> search_folders(const Recipe& recipe) {
   const bool has_own = recipe.build && recipe.build->env.contains("PATH");
-  return split_at(has_own ? fill(recipe.build->env.at("PATH"), recipe.parameters, inherited)
-                          : inherited("PATH"),
-                  ':');
+  return split_at(filled_in(has_own ? recipe.build->env.at("PATH") : "${PATH}", recipe), ':');
 }
 
 class DependencyFinder {
@@ -84,6 +85,13 @@ class DependencyFinder {
     }
     for (const auto& [path, use] : uses) {
       if (use.has(FileUse::run)) add_program(path);
+    }
+    // Headroom itself follows the links in these paths.
+    for (const std::string& written : {recipe_.report, recipe_.debug}) {
+      if (recipe_.build || written.empty()) continue;
+      const fs::path path =
+          path_from_stored(filled_in(written, recipe_), recipe_.identity.parent_path());
+      store(made_.states, path, state_of(path, Scrutiny::entry));
     }
     return std::move(made_);
   }
@@ -165,9 +173,9 @@ class DependencyFinder {
     if (std::error_code ignored; !fs::is_directory(folder, ignored)) return;
     const bool is_as_found = is_packed_listing(use.stamp) && !is_output(folder);
     const std::string packed = is_as_found ? use.stamp : packed_listing(listing_of(folder));
-    std::set<std::string> left_out = output_names_[file_identity(folder)];
-    // One command may have made a file that a later command listed and then removed.
     const fs::path identity = file_identity(folder);
+    std::set<std::string> left_out = output_names_[identity];
+    // The build's temporary files were there when it listed the folder, and are gone now.
     for (auto path = written_.upper_bound(identity);
          path != written_.end() && is_within(*path, identity); ++path) {
       if (path->parent_path() == identity && content_stamp(*path).empty())

@@ -11,6 +11,38 @@
 
 namespace headroom {
 namespace fs = std::filesystem;
+namespace {
+
+using StoredByCase = std::map<std::pair<fs::path, std::string>, const CaseResult*>;
+
+StoredByCase::key_type key_of(const Case* each) { return {each->suite->identity, each->name}; }
+
+// A case that is built again may change what another reads, and that one what a third reads.
+void build_readers_too(SelectedCases& selected, const StoredByCase& stored, ReuseChecker& checker) {
+  std::vector<const Case*> rebuilt = selected.builds();
+  std::erase_if(rebuilt, [&](const Case* each) {
+    return selected.reused.contains(each) || !stored.contains(key_of(each));
+  });
+  while (!rebuilt.empty()) {
+    for (const Case* each : std::exchange(rebuilt, {}))
+      checker.expect_outputs(stored.at(key_of(each))->attempt, each->suite->identity);
+    for (const auto& [each, result] : selected.reused) {
+      if (checker.reads_expected_outputs(result.attempt, each->suite->identity))
+        rebuilt.push_back(each);
+    }
+    for (const Case* each : rebuilt) selected.reused.erase(each);
+  }
+}
+
+bool reuses_all_needs(const SelectedCases& selected, const Case& comparison) {
+  return std::ranges::all_of(comparison.needs(), [&](const std::string& name) {
+    return std::ranges::any_of(selected.reused, [&](const auto& entry) {
+      return key_of(entry.first) == std::pair(comparison.suite->identity, name);
+    });
+  });
+}
+
+}  // namespace
 
 SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::string>& paths,
                                    const Selection& selection, const std::string& shard,
@@ -19,8 +51,8 @@ SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::
   runs.push_back(paths.empty() || out.has_runs() ? out.load() : StoredRuns());
   const Review review = review_runs({out}, std::move(runs));
   std::set<std::string> known_files;
-  std::map<std::pair<fs::path, std::string>, const CaseResult*> failed;
-  decltype(failed) stored;
+  StoredByCase failed;
+  StoredByCase stored;
   const Settings inherited = inherited_environment();
   ReuseChecker checker(inherited);
   for (std::size_t at = 0; at < review.results.size(); ++at) {
@@ -52,33 +84,24 @@ SelectedCases select_incrementally(const OutFolder& out, const std::vector<std::
       found.warnings.push_back(std::move(warning));
   }
   selected.cases = take_shard(select_cases(found.cases, selection), shard);
-  const auto identity_of = [](const Case* each) {
-    return std::pair(each->suite->identity, each->name);
-  };
   if (paths.empty())
-    std::erase_if(selected.cases,
-                  [&](const Case* each) { return !stored.contains(identity_of(each)); });
-  std::vector<const Case*> involved = selected.builds();
-  involved.insert(involved.end(), selected.cases.begin(), selected.cases.end());
-  for (const Case* each : involved) {
-    if (!stored.contains(identity_of(each)) || selected.reused.contains(each)) continue;
-    const CaseResult& result = *stored.at(identity_of(each));
+    std::erase_if(selected.cases, [&](const Case* each) { return !stored.contains(key_of(each)); });
+  const auto consider = [&](const Case* each) {
+    if (!stored.contains(key_of(each))) return;
+    const CaseResult& result = *stored.at(key_of(each));
     if (result.against) selected.against[each] = {result.against->revision, result.against->commit};
-    const bool is_skipped = result.verdict.status == Status::skip;
-    const bool is_current =
-        each->comparison
-            ? std::ranges::all_of(
-                  each->needs(),
-                  [&](const std::string& name) {
-                    return std::ranges::any_of(selected.reused, [&](const auto& entry) {
-                      return identity_of(entry.first) == std::pair(each->suite->identity, name);
-                    });
-                  })
-        : is_skipped ? !why_skipped(Recipe::of(*each, inherited)).empty()
-                     : checker.can_reuse(result.attempt, *each);
-    const bool is_good = is_incremental ? !result.verdict.is_bad(allow_improved)
-                                        : !failed.contains(identity_of(each));
+    const bool is_good =
+        is_incremental ? !result.verdict.is_bad(allow_improved) : !failed.contains(key_of(each));
+    const bool is_current = each->comparison ? reuses_all_needs(selected, *each)
+                            : result.verdict.status == Status::skip
+                                ? !why_skipped(Recipe::of(*each, inherited)).empty()
+                                : checker.can_reuse(result.attempt, *each);
     if (is_current && is_good) selected.reused[each] = result;
+  };
+  for (const Case* each : selected.builds()) consider(each);
+  build_readers_too(selected, stored, checker);
+  for (const Case* each : selected.cases) {
+    if (each->comparison) consider(each);
   }
   // What is left of the failures cannot be run again.
   for (const Case& each : found.cases) failed.erase({each.suite->identity, each.name});

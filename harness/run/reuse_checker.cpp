@@ -79,29 +79,61 @@ bool ReuseChecker::has_same_entries(const fs::path& folder, const std::string& s
   return stored_listing(now, left_out) == (is_whole ? stored_listing(before, left_out) : stored);
 }
 
+// Other cases may write where this case writes, or beside its modules. In any other folder that
+// this case lists, their outputs are its inputs.
+std::set<fs::path> ReuseChecker::shared_folders(const Dependencies& dependencies,
+                                                const fs::path& suite_file) const {
+  std::set<fs::path> folders;
+  for (const auto& [path, state] : by_path(dependencies.outputs, suite_file))
+    folders.insert(path.parent_path());
+  for (const auto& [path, state] : by_path(dependencies.states, suite_file)) {
+    if (path.extension() == ".py" && !state.empty())
+      folders.insert(file_identity(path).parent_path());
+    // `python -c` and `python -m` import from the working folder.
+    if (is_tree_state(state)) folders.insert(suite_file.parent_path());
+  }
+  return folders;
+}
+
 bool ReuseChecker::has_same_listings(const Attempt& attempt, const fs::path& suite_file) {
   const Dependencies& dependencies = attempt.inputs.dependencies;
   if (dependencies.listings.empty()) return true;
   Names own;
   for (const auto& [path, state] : by_path(dependencies.outputs, suite_file))
     own[path.parent_path()].insert(short_digest(path.filename().native()));
-  std::set<fs::path> with_modules;
-  for (const auto& [path, state] : by_path(dependencies.states, suite_file)) {
-    if (path.extension() == ".py" && !state.empty()) with_modules.insert(path.parent_path());
-    // `python -c` and `python -m` import from the working folder.
-    if (is_tree_state(state)) with_modules.insert(suite_file.parent_path());
-  }
+  const std::set<fs::path> shared = shared_folders(dependencies, suite_file);
   return std::ranges::all_of(by_path(dependencies.listings, suite_file), [&](const auto& entry) {
     const auto& [folder, stored] = entry;
     const fs::path identity = file_identity(folder);
-    // The other cases of the same run may write where this case writes, or beside its modules. In
-    // any other folder, their outputs are this case's inputs.
-    const bool is_shared =
-        is_packed_listing(stored) && (own.contains(identity) || with_modules.contains(folder));
-    const std::set<std::string> none;
+    // Names cannot be taken out of a long listing, which is stored as one digest.
+    const bool is_shared = is_packed_listing(stored) && shared.contains(identity);
     Names& outputs = is_shared ? outputs_by_session_[attempt.session] : own;
-    return has_same_entries(folder, stored,
-                            outputs.contains(identity) ? outputs.at(identity) : none);
+    return has_same_entries(folder, stored, outputs[identity]);
+  });
+}
+
+void ReuseChecker::expect_outputs(const Attempt& attempt, const fs::path& suite_file) {
+  for (const auto& [path, state] : by_path(attempt.inputs.dependencies.outputs, suite_file)) {
+    // A folder stays as it is, and what changes in a folder is an output of its own.
+    if (std::error_code ignored; fs::is_directory(path, ignored)) continue;
+    expected_outputs_.insert(path);
+    folders_of_expected_outputs_.insert(path.parent_path());
+  }
+}
+
+bool ReuseChecker::reads_expected_outputs(const Attempt& attempt,
+                                          const fs::path& suite_file) const {
+  if (expected_outputs_.empty()) return false;
+  const Dependencies& dependencies = attempt.inputs.dependencies;
+  const auto own = by_path(dependencies.outputs, suite_file);
+  for (const auto& [path, state] : by_path(dependencies.states, suite_file)) {
+    const fs::path identity = file_identity(path);
+    if (expected_outputs_.contains(identity) && !own.contains(identity)) return true;
+  }
+  const std::set<fs::path> shared = shared_folders(dependencies, suite_file);
+  return std::ranges::any_of(by_path(dependencies.listings, suite_file), [&](const auto& entry) {
+    const fs::path folder = file_identity(entry.first);
+    return folders_of_expected_outputs_.contains(folder) && !shared.contains(folder);
   });
 }
 

@@ -17,12 +17,19 @@ class ReuseChecker {
 
   bool can_reuse(const Attempt& attempt, const Case& today);
 
+  // Tells the checker that a case will be built again, and so may change what it wrote last time.
+  void expect_outputs(const Attempt& attempt, const std::filesystem::path& suite_file);
+  bool reads_expected_outputs(const Attempt& attempt,
+                              const std::filesystem::path& suite_file) const;
+
  private:
   // The short digests of entries' names, by folder.
   using Names = std::map<std::filesystem::path, std::set<std::string>>;
 
   std::map<std::filesystem::path, std::string> by_path(
       const Settings& stored, const std::filesystem::path& suite_file) const;
+  std::set<std::filesystem::path> shared_folders(const Dependencies& dependencies,
+                                                 const std::filesystem::path& suite_file) const;
   const std::string& state_now(const std::string& earlier, const std::filesystem::path& path);
   bool is_as_a_build_left_it(const std::filesystem::path& path);
   bool has_same_states(const Dependencies& dependencies, const std::filesystem::path& suite_file);
@@ -34,6 +41,8 @@ class ReuseChecker {
   InputChecker input_checker_{inherited_};
   std::map<std::filesystem::path, std::set<std::string>> left_states_;
   std::map<std::string, Names> outputs_by_session_;
+  std::set<std::filesystem::path> expected_outputs_;
+  std::set<std::filesystem::path> folders_of_expected_outputs_;
   // Each path is examined once, however many cases used it.
   std::map<std::pair<std::filesystem::path, std::string>, std::string> states_;
   std::map<std::filesystem::path, Listing> listings_;

@@ -26,17 +26,16 @@ bool is_kernels(const std::string& path) {
          (path.starts_with("/dev/") && !path.starts_with("/dev/shm"));
 }
 
-// Follows a link by which a process names its own working folder or an open folder.
-std::string without_process_link(const std::string& path, const Caller& caller) {
-  static const RE2 link(R"((?s)(?:/proc/self/cwd|/(?:proc/self|dev)/fd/(\d{1,9}))(/.*))",
+// A process may name its working folder or an open folder by a link of the kernel's. Such a link is
+// taken off `path`, and the descriptor that the rest starts from is returned.
+int take_start(std::string& path, int start) {
+  static const RE2 link(R"((?s)(?:/proc/self/cwd|/(?:proc/self|dev)/fd/(\d{1,9}))/+(.*))",
                         RE2::Latin1);
   std::string descriptor;
   std::string rest;
-  if (!is_kernels(path) || !RE2::FullMatch(path, link, &descriptor, &rest)) return path;
-  std::error_code error;
-  const fs::path folder = fs::read_symlink(
-      caller.link_to(descriptor.empty() ? AT_FDCWD : std::stoi(descriptor)), error);
-  return error ? path : folder.native() + rest;
+  if (!is_kernels(path) || !RE2::FullMatch(path, link, &descriptor, &rest)) return start;
+  path = rest;
+  return descriptor.empty() ? AT_FDCWD : std::stoi(descriptor);
 }
 
 }  // namespace
@@ -97,8 +96,8 @@ void FileWatch::note(const FileCall::Name& name, int way, const Caller& caller) 
   }
   if (path.empty()) return;
   std::error_code ignored;
-  if (!path.starts_with('/')) path = fs::read_symlink(caller.link_to(name.folder), ignored) / path;
-  path = without_process_link(path, caller);
+  const int start = take_start(path, name.folder);
+  if (!path.starts_with('/')) path = fs::read_symlink(caller.link_to(start), ignored) / path;
   if (!path.starts_with('/') || is_kernels(path)) return;
   // A link before ".." leads elsewhere than its spelling says. Later links stay as they are
   // spelled.

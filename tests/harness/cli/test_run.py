@@ -132,7 +132,9 @@ def test_a_broken_budget_or_capacity_shows_the_largest_contributors(headroom):
 
 
 def test_failed_reruns_only_what_failed_and_dry_run_runs_nothing(headroom):
-    headroom.shell_case("a", "echo {n} >> ran; test {n} = 1 -o -e fixed", "matrix: {n: [1, 2]}")
+    headroom.shell_case(
+        "a", "echo {n} >> ran; test {n} = 1 || test -e fixed", "matrix: {n: [1, 2]}"
+    )
     assert "command: sh -c 'echo 2" in headroom("run", ".", "--dry-run")
     assert not (headroom.folder / ".headroom").exists()
     headroom("run", ".", status=3)

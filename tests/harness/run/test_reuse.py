@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from driving import Headroom
+from xla_oracle import example_dump
 
 LOGGED = "measure: {v: 'v=(\\d+)'}\nexpect: {log.v: 50}\n"
 
@@ -114,7 +115,7 @@ def test_no_inherited_value_is_stored_nor_a_digest_of_one_alone(project):
     ],
 )
 def test_a_change_to_anything_that_the_build_saw(project, script, change):
-    for name in "data/a.txt data/b.txt .cache/f .git/HEAD notes queued".split():
+    for name in ["data/a.txt", "data/b.txt", ".cache/f", ".git/HEAD", "notes", "queued"]:
         project.write(name, "1")
     for name in ("outside", "twin", "my_cache"):
         project.write(f"../{name}/f", "1")
@@ -222,6 +223,28 @@ def test_another_cases_output_is_an_input_of_a_case_that_lists_it(project):
     project("run", ".")
     assert "1 case passed before" in project("run", "--incremental")
     assert project.results()["a"]["metrics"]["log.v"] == 1 and is_reused(project)
+
+
+@pytest.mark.parametrize("script", ["cat data/rows", "echo v=$(ls data | wc -l)"])
+def test_a_case_that_reads_the_output_of_a_rebuilt_case_is_built_in_the_same_run(project, script):
+    (project.folder / "data").mkdir()
+    project.write("rows", "1")
+    make = "n=$(cat rows); echo v=$n > data/rows; for i in $(seq $n); do : > data/$i; done"
+    project.shell_case("a", f"{make}; echo v=1", LOGGED)
+    project.shell_case("b", script, LOGGED)
+    project("run", ".")
+    assert is_reused(project)
+    project.write("rows", "60")
+    project("run", "--incremental", status=1)
+    assert project.statuses() == {"a": "pass", "b": "fail"}
+
+
+def test_a_stored_report_behind_a_link(project):
+    shutil.copytree(example_dump("bert"), project.folder / "one")
+    shell(project, "cp -r one two; ln -s one latest")
+    project.write("a.yaml", "report: latest\nexpect: {memory.allocated: 1 TiB}")
+    assert_rebuilt_after(project, "ln -sfn two latest")
+    assert is_reused(project, env={"UNRELATED": "1"})
 
 
 def test_a_file_that_only_the_other_revision_reads(project):
