@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/files/folders.hpp"
+#include "harness/files/listing.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/launch/spawn.hpp"
 #include "harness/search/loosening.hpp"
@@ -31,7 +32,9 @@ Dependencies dependencies_outside(const TwoTrees& trees, const Recipe& today, co
   for (const auto& [path, use] : built.used.uses) {
     // The checkout may have a link to the user's Python environment.
     const fs::path real = is_within(path, trees.other) ? file_identity(path) : fs::path(path);
-    if (!is_within(real, trees.other)) outside.uses.emplace(real, use);
+    const bool is_temporary =
+        is_within(real, trees.other) || (may_be_scratch(real) && !is_within(real, trees.working));
+    if (!is_temporary) outside.uses.emplace(real, use);
   }
   return dependencies_of(today, outside, {}, place.out.origin().folder);
 }

@@ -249,7 +249,7 @@ def test_a_stored_report_behind_a_link(project):
 
 def test_a_file_that_only_the_other_revision_reads(project):
     project.write("../budget", "v=5")
-    project.write("b.sh", f"cat {project.folder.parent}/budget")
+    project.write("b.sh", f"[ -d .. ] && cat {project.folder.parent}/budget")
     project.shell_case("a", "sh b.sh", LOGGED.replace("50", "{within: 0}"))
     project.commit()
     project.write("b.sh", "echo v=5")

@@ -134,6 +134,13 @@ def test_a_timeout_counts_the_build_and_not_the_queue(headroom):
     assert headroom.statuses() == {"a/s=0": "pass", "a/s=600": "timeout"}
 
 
+def test_a_nodes_result_is_reused_while_the_submitters_environment_is_the_same(headroom):
+    headroom.shell_case("a", "true")
+    headroom("run", "a.yaml", *ON_SLURM)
+    assert "1 case passed before" in headroom("run", "--incremental", *ON_SLURM)
+    assert "command:" in headroom("run", "--incremental", "--dry-run", env={"ROWS": "2"})
+
+
 def test_jobs_in_flight_are_limited(headroom):
     headroom.shell_case(
         "a",
