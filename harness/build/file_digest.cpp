@@ -103,6 +103,11 @@ Settings packages_in(const fs::path& folder) {
   return versions;
 }
 
+bool has_script_name(const fs::path& file) {
+  const fs::path extension = file.extension();
+  return extension == ".py" || extension == ".sh" || extension == ".bash";
+}
+
 bool is_compiled(const fs::path& file) {
   const std::string start = first_bytes(file, 7);
   return start.starts_with("\177ELF") || start == "!<arch>";

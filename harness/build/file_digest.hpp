@@ -26,6 +26,7 @@ std::string digest_like(const std::string& earlier, const std::filesystem::path&
 
 // Versions by name, in the spelling of a package's own folder.
 Settings packages_in(const std::filesystem::path& folder);
+bool has_script_name(const std::filesystem::path& file);
 // A program, a library or an object file.
 bool is_compiled(const std::filesystem::path& file);
 

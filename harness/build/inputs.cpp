@@ -207,11 +207,6 @@ bool is_in_cache(const std::string& path) {
   return RE2::PartialMatch(path, cache);
 }
 
-bool has_script_name(const fs::path& file) {
-  const fs::path extension = file.extension();
-  return extension == ".py" || extension == ".sh" || extension == ".bash";
-}
-
 Settings variable_digests(const Recipe& recipe) {
   Settings digests;
   for (const std::string& name : named_variables(recipe)) {

@@ -31,6 +31,5 @@ Settings variable_digests(const Recipe& recipe);
 
 // By the name of a folder that it is in.
 bool is_in_cache(const std::string& path);
-bool has_script_name(const std::filesystem::path& file);
 
 }  // namespace headroom

@@ -100,7 +100,8 @@ std::size_t Secrets::longest() const {
 std::string revealed(const std::string& concealed, const Settings& inherited) {
   if (concealed.find("${") == std::string::npos) return concealed;
   std::string text = concealed;
-  for (const auto& [name, value] : inherited) text = replaced(text, "${" + name + "}", value);
+  for (const auto& [name, value] : inherited)
+    text = replaced(text, fmt::format("${{{}}}", name), value);
   return text;
 }
 

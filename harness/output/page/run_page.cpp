@@ -12,7 +12,7 @@
 namespace headroom {
 namespace {
 
-// Null where the case's folder is gone.
+// The result is null where the case's folder is gone.
 Json charts_of(const Json& stored, const std::string& key, bool is_largest) {
   if (!stored.is_object()) return nullptr;
   return is_largest ? stored.value("largest", Json())
