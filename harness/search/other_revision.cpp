@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/files/folders.hpp"
+#include "harness/files/listing.hpp"
 #include "harness/files/paths.hpp"
 #include "harness/launch/spawn.hpp"
 #include "harness/search/loosening.hpp"
@@ -22,6 +23,20 @@ std::vector<fs::path> files_read_by(const Case& today, const Built& own) {
   for (const auto& [name, digest] : own.result.attempt.inputs.files)
     files.push_back((today.suite->identity.parent_path() / name).lexically_normal());
   return files;
+}
+
+// The commit stands for the files of its checkout. Paths are stored as today's case stores its own.
+Dependencies dependencies_outside(const TwoTrees& trees, const Recipe& today, const Built& built,
+                                  const Workplace& place) {
+  UsedFiles outside{{}, built.used.why_partial};
+  for (const auto& [path, use] : built.used.uses) {
+    // The checkout may have a link to the user's Python environment.
+    const fs::path real = is_within(path, trees.other) ? file_identity(path) : fs::path(path);
+    const bool is_temporary =
+        is_within(real, trees.other) || (may_be_scratch(real) && !is_within(real, trees.working));
+    if (!is_temporary) outside.uses.emplace(real, use);
+  }
+  return dependencies_of(today, outside, {}, place.out.origin().folder);
 }
 
 }  // namespace
@@ -81,7 +96,9 @@ OtherRevision::Side OtherRevision::build_in(const TwoTrees& trees, const Case& t
     built = measure_recipe(recipe, place);
   }
   const CaseResult& result = built.result;
-  Side side{{name(), commit_}, result.measured};
+  Side side{{name(), commit_},
+            result.measured,
+            dependencies_outside(trees, Recipe::of(today, inherited_), built, place)};
   OtherBuild& build = side.build;
   const auto warn = [&](const std::string& text) { build.notes.push_back("warning: " + text); };
   if (there != nullptr) build.loosened = what_was_loosened(*there, today);

@@ -50,7 +50,6 @@ class GraphCaches:
         is_compile = trigger.name in ("DYNAMO", "LAZY_BACKWARD") and torch.cuda.is_initialized()
         callbacks = real(handler, trigger, *args)
         return self.compiling(callbacks) if is_compile else callbacks
-        )
 
     @contextlib.contextmanager
     @hide_from_dynamo
