@@ -31,6 +31,7 @@ class Allocation:
     # values.py gives these.
     values: bytearray | None = None
     sure_at = -1
+    has_values = False  # It is set if either of those two is, and native/ looks only at this.
 
     def __init__(self, number: int, address: int) -> None:
         self.number, self.address = number, address

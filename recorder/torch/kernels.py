@@ -77,7 +77,7 @@ class Kernels:
         thread.operation, thread.place = operation, place
         result = None
         try:
-            if name in WATCHED:
+            if name in WATCHED or (name == "copy_" and (args[0].is_cpu or args[1].is_cpu)):
                 result = self.run_watched(operation, run, keys, args, more)
                 allocations.end(args, more, written or result)
                 return result

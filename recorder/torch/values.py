@@ -40,8 +40,8 @@ COUNTING = {"nonzero", "_unique", "_unique2", "unique_consecutive", "unique_dim"
 # These size their results by calling other operations, whose values are then needed too.
 OPEN = {"index", "_index_put_impl_", "masked_select", "repeat_interleave", "bincount", "histc"}
 OPEN |= {"isin", "masked_fill_", "fill_", "index_fill_"}
-# These need a look whatever the size of their results.
-WATCHED = {*UNINITIALISED, *COUNTING, *OPEN, "copy_", "equal", "_local_scalar_dense"}
+# These need a look whatever their results are, and so does a copy to or from the host.
+WATCHED = {*COUNTING, *OPEN, "equal", "_local_scalar_dense"}
 # Printing a tensor asks whether it is finite, and an initialiser whether it is in range.
 HARMLESS_READERS = ("torch/_tensor_str.py", "torch/nn/init.py")
 
@@ -131,6 +131,7 @@ class Values:
             raise UnknownError
         old = allocation.values or bytearray()
         allocation.values = old if len(old) >= size else old + bytes(size - len(old))
+        allocation.has_values = True
         return allocation.values
 
     def twins(self, value: Any) -> Any:
@@ -142,12 +143,12 @@ class Values:
 
     @staticmethod
     def forget(allocation: Allocation) -> None:
-        allocation.values, allocation.sure_at = None, -1
+        allocation.values, allocation.sure_at, allocation.has_values = None, -1, False
 
     def note_write(self, allocation: Allocation, size: int, is_sure: bool) -> None:
         """A write to a part of it leaves the rest as sure as it was."""
         is_sure = is_sure and (size >= allocation.size or allocation.sure_at == self.era)
-        allocation.sure_at = self.era if is_sure else -1
+        allocation.sure_at, allocation.has_values = self.era if is_sure else -1, True
 
     def store(self, tensor: Any, values: Any, is_sure: bool, is_new: bool) -> None:
         """A new tensor may be smaller than its allocation, and nothing reads the rest."""
@@ -242,7 +243,7 @@ class Values:
             self.doubt()
         if operation.name in UNINITIALISED:
             if allocation := self.allocations.of(result):
-                allocation.sure_at = self.era
+                self.note_write(allocation, allocation.size, is_sure=True)
             return result
         if operation.name == "resize_":
             return result

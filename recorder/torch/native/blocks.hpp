@@ -15,6 +15,7 @@ struct Shape {
   std::int64_t elements = 0;
   std::int64_t element_bytes = 0;
   PyObject* dtype = nullptr;
+  bool is_float = false;
 };
 
 struct Block {

@@ -43,6 +43,7 @@ struct Module {
   std::int64_t most_elements;
   PyObject* pointer_name = PyUnicode_InternFromString("_cdata");
   PyObject* nested_name = PyUnicode_InternFromString("is_nested");
+  PyObject* valued_name = PyUnicode_InternFromString("has_values");
   Getter<std::int32_t> layout{"aoti_torch_get_layout"}, dtype{"aoti_torch_get_dtype"},
       device_type{"aoti_torch_get_device_type"};
   Getter<std::int64_t> rank{"aoti_torch_get_dim"}, offset{"aoti_torch_get_storage_offset"};
@@ -75,6 +76,8 @@ const Shape& shape_of(PyObject* tensor, long pointer) {
   for (const std::int64_t size : sizes) shape.elements *= size;
   shape.element_bytes =
       PyLong_AsLong(Reference(PyObject_GetAttrString(shape.dtype, "itemsize")).get());
+  shape.is_float =
+      Reference(PyObject_GetAttrString(shape.dtype, "is_floating_point")).get() == &_Py_TrueStruct;
   const Reference type(PyObject_CallFunction(state->type_name, "O", shape.dtype));
   shape.number = std::ssize(state->shapes);
   const auto [entry, is_new] = state->shapes.emplace(own_key, shape);
@@ -191,8 +194,14 @@ PyObject* begin(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /
   return given(none);
 }
 
+bool has_values(const Block& block) {
+  return block.allocation != nullptr &&
+         Reference(PyObject_GetAttr(block.allocation, state->valued_name)).get() == &_Py_TrueStruct;
+}
+
 // (arguments, named arguments, outputs) writes the Op that `begin` began, and describes its
-// outputs. It gives whether any output is small enough for values, or may have some.
+// outputs. It gives False if values.py would find nothing to do: no output has values to lose, and
+// the outputs are too large for values, or are floats that follow from unknown floats.
 PyObject* end(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
   std::string line = "Op\t";
   append_field(line, std::exchange(current_work(), no_work));
@@ -202,7 +211,13 @@ PyObject* end(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*c
     append_field(line += ' ', tensor.shape->number);
     line += ' ';
   };
-  const auto add_input = [&](const Tensor& each) { add(each, block_at(each.start)); };
+  std::vector<std::int64_t> unknown;  // The first two inputs of that kind, less any outputs.
+  const auto add_input = [&](const Tensor& each) {
+    const Block block = block_at(each.start);
+    add(each, block);
+    if (unknown.size() < 2 && block.number >= 0 && each.shape->is_float && !has_values(block))
+      unknown.push_back(block.number);
+  };
   line += '\t';
   for_each_tensor(arguments[0], add_input);
   PyObject* name = nullptr;
@@ -211,16 +226,20 @@ PyObject* end(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*c
        arguments[1] != none && PyDict_Next(arguments[1], &at, &name, &value);)
     for_each_tensor(value, add_input);
   line += '\t';
-  bool has_values = false;
+  bool is_overwritten = false;
+  bool is_large = false;
+  bool has_whole = false;
   for_each_tensor(arguments[2], [&](const Tensor& each) {
     const Block block = block_at(each.start, each.shape);
     add(each, block);
-    has_values = has_values || block.allocation != nullptr ||
-                 (each.shape != nullptr && each.shape->elements <= state->most_elements);
+    std::erase(unknown, block.number);
+    is_overwritten = is_overwritten || has_values(block);
+    is_large = is_large || each.shape == nullptr || each.shape->elements > state->most_elements;
+    has_whole = has_whole || (each.shape != nullptr && !each.shape->is_float);
   });
   line += '\n';
   headroom_write(line.data(), line.size());
-  return PyBool_FromLong(has_values ? 1 : 0);
+  return PyBool_FromLong(is_overwritten || !(is_large || (!unknown.empty() && !has_whole)) ? 1 : 0);
 }
 
 }  // namespace
