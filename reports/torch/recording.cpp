@@ -91,6 +91,9 @@ nlohmann::json use_stand_in(const std::string& folder, const ProfileRequest& req
   put_first_in("PATH", folder, request, invocation);
   // The order of a set can decide the order of allocations.
   if (!request.inherited.contains("PYTHONHASHSEED")) environment.emplace("PYTHONHASHSEED", "0");
+  // Values are worked out by brief work on the CPU, after which OpenMP's threads would spin.
+  if (!request.inherited.contains("OMP_WAIT_POLICY"))
+    environment.emplace("OMP_WAIT_POLICY", "PASSIVE");
   // Whether padding a product pays is decided by a benchmark, whose tensors would count.
   environment.emplace("TORCHINDUCTOR_SHAPE_PADDING", "0");
   show_devices(request, devices, environment);
