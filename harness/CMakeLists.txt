@@ -9,8 +9,9 @@ target_compile_options(headroom_harness PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(headroom_harness PRIVATE HEADROOM_VERSION="${Headroom_VERSION}")
 target_link_libraries(headroom_harness
   PUBLIC headroom_checks nlohmann_json::nlohmann_json
-  PRIVATE Boost::filesystem CLI11::CLI11 PkgConfig::HeadroomRe2 PkgConfig::HeadroomXxhash
-          pugixml::pugixml ${HEADROOM_UNISTRING_LIBRARY} ${HEADROOM_YAML_TARGET})
+  PRIVATE Boost::filesystem CLI11::CLI11 PkgConfig::HeadroomRe2 PkgConfig::HeadroomSeccomp
+          PkgConfig::HeadroomXxhash pugixml::pugixml ${HEADROOM_UNISTRING_LIBRARY}
+          ${HEADROOM_YAML_TARGET})
 
 add_executable(headroom main.cpp)
 add_executable(Headroom::headroom ALIAS headroom)

@@ -35,8 +35,7 @@ Artifacts run_build(const Build& build, Launcher& launcher, UsedFiles& used) {
   if (build.has_own_report_path) artifacts.report->is_wanted = only_new_reports(build.report->path);
   used.add_named(build.words, build.directory);
   Job job = *build.job;
-  std::string why_unwatched =
-      job.is_watched || job.is_shielded ? "" : "its file says `watch: false`";
+  std::string why_unwatched = job.is_watched || job.shield ? "" : "its file says `watch: false`";
   artifacts.outcome = launcher.run(job);
   if (!artifacts.outcome->obstacle.empty()) {
     why_unwatched = artifacts.outcome->obstacle;
@@ -52,6 +51,7 @@ Artifacts run_build(const Build& build, Launcher& launcher, UsedFiles& used) {
            why_unwatched.empty() ? artifacts.outcome->why_unwatched : why_unwatched);
   if (const auto& paths = artifacts.outcome->set_aside; !paths.empty())
     artifacts.notes.push_back(set_aside_note(paths, build.directory));
+  for (const std::string& note : artifacts.outcome->network_notes) artifacts.notes.push_back(note);
   return artifacts;
 }
 

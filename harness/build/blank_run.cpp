@@ -13,34 +13,32 @@ namespace {
 
 // Trackers that are not here write local files unless they are given a server.
 void turn_trackers_off(Settings& environment, const Settings& all) {
-  const std::vector<Settings> trackers{
-      {{"WANDB_MODE", "disabled"}},
-      {{"COMET_AUTO_LOG_DISABLE", "1"}, {"COMET_START_ONLINE", "0"}},
+  const Settings quiet_modes{
+      {"WANDB_MODE", "disabled"},
+      {"COMET_AUTO_LOG_DISABLE", "1"},
+      {"COMET_START_ONLINE", "0"},
       // Neptune's two clients have no other quiet mode in common.
-      {{"NEPTUNE_MODE", "offline"}},
-      {{"CLEARML_OFFLINE_MODE", "1"}},
-      {{"SWANLAB_MODE", "disabled"}}};
-  for (const Settings& tracker : trackers) {
-    if (std::ranges::none_of(tracker, [&](const auto& each) { return all.contains(each.first); }))
-      environment.insert(tracker.begin(), tracker.end());
+      {"NEPTUNE_MODE", "offline"},
+      {"CLEARML_OFFLINE_MODE", "1"},
+      {"SWANLAB_MODE", "disabled"},
+      // Hugging Face's libraries report their use from a thread, at any time.
+      {"HF_HUB_DISABLE_TELEMETRY", "1"},
+      {"MLFLOW_DISABLE_TELEMETRY", "true"}};
+  for (const auto& [name, value] : quiet_modes) {
+    if (!all.contains(name) || all.at(name) != "offline") environment[name] = value;
   }
 }
 
-// Of downloads and of bytecode, which cannot hold a blank result.
-std::vector<fs::path> harmless_caches(const Settings& all) {
-  const fs::path home = all.contains("HOME") ? all.at("HOME") : "/";
-  const auto folder = [&](const std::string& variable, const fs::path& usual) {
-    const std::string value = all.contains(variable) ? all.at(variable) : "";
-    return value.empty()             ? usual
-           : value.starts_with("~/") ? home / value.substr(2)
-                                     : fs::path(value);
-  };
-  const fs::path cache = folder("XDG_CACHE_HOME", home / ".cache");
-  const fs::path hugging_face = folder("HF_HOME", cache / "huggingface");
-  return {folder("HF_HUB_CACHE", folder("HUGGINGFACE_HUB_CACHE", hugging_face / "hub")),
-          folder("HF_XET_CACHE", hugging_face / "xet"),
-          folder("TORCH_HOME", cache / "torch") / "hub",
-          folder("PYTHONPYCACHEPREFIX", "__pycache__")};
+// git encrypts its own requests, so its pushes are sent to a protocol that does not exist.
+void turn_pushes_off(Settings& environment, const Settings& all) {
+  const auto given = all.find("GIT_CONFIG_COUNT");
+  int count = given == all.end() ? 0 : std::atoi(given->second.c_str());
+  for (const char* start : {"https://", "http://", "ssh://", "git://", "git@"}) {
+    environment[fmt::format("GIT_CONFIG_KEY_{}", count)] =
+        "url.needs-build-network://.pushInsteadOf";
+    environment[fmt::format("GIT_CONFIG_VALUE_{}", count++)] = start;
+  }
+  environment["GIT_CONFIG_COUNT"] = std::to_string(count);
 }
 
 fs::path folder_without_links(const fs::path& path) {
@@ -49,21 +47,43 @@ fs::path folder_without_links(const fs::path& path) {
   return error ? path : plain.has_filename() ? plain : plain.parent_path();
 }
 
+void find_caches(ShieldRules& rules, const Settings& all, const fs::path& directory) {
+  const fs::path home = all.contains("HOME") ? all.at("HOME") : "/";
+  const auto folder = [&](const std::string& variable, const fs::path& usual) {
+    const std::string value = all.contains(variable) ? all.at(variable) : "";
+    const fs::path path = value.empty()             ? usual
+                          : value.starts_with("~/") ? home / value.substr(2)
+                                                    : fs::path(value);
+    return path.empty() ? path : folder_without_links(directory / path);
+  };
+  const fs::path cache = folder("XDG_CACHE_HOME", home / ".cache");
+  const fs::path hugging_face = folder("HF_HOME", cache / "huggingface");
+  rules.hugging_face_hub =
+      folder("HF_HUB_CACHE", folder("HUGGINGFACE_HUB_CACHE", hugging_face / "hub"));
+  // A folder that has the project in it is more than a cache.
+  const fs::path torch_hub = folder_without_links(folder("TORCH_HOME", cache / "torch") / "hub");
+  if (!is_within(directory, torch_hub)) rules.torch_hub = torch_hub;
+  rules.bytecode_prefix = folder("PYTHONPYCACHEPREFIX", "");
+  rules.temporary_folders = {folder("TMPDIR", "/tmp"), "/tmp", folder_without_links("/dev/shm"),
+                             hugging_face, folder("HF_XET_CACHE", hugging_face / "xet")};
+}
+
 }  // namespace
 
-void guard_blank_run(Job& job, const Settings& inherited, const std::vector<fs::path>& writable) {
+void guard_blank_run(Job& job, const Settings& inherited, const std::vector<fs::path>& writable,
+                     bool may_send) {
   Settings all = job.environment;
   all.insert(inherited.begin(), inherited.end());
-  turn_trackers_off(job.environment, all);
-  if (std::ranges::count(writable, fs::path("/")) != 0) return;
-  job.is_shielded = true;
-  const fs::path directory = folder_without_links(job.directory);
-  for (const fs::path& path : writable) job.writable.push_back(directory / path);
-  for (const fs::path& cache : harmless_caches(all)) {
-    // A folder that has the project in it is more than a cache.
-    if (!is_within(directory, folder_without_links(directory / cache)))
-      job.writable.push_back(directory / cache);
+  if (!may_send) {
+    turn_trackers_off(job.environment, all);
+    turn_pushes_off(job.environment, all);
+  } else if (std::ranges::count(writable, fs::path("/")) != 0) {
+    return;
   }
+  ShieldRules& rules = job.shield.emplace(ShieldRules{.may_send = may_send});
+  const fs::path directory = folder_without_links(job.directory);
+  for (const fs::path& path : writable) rules.writable.push_back(directory / path);
+  find_caches(rules, all, directory);
 }
 
 std::string set_aside_note(const std::vector<std::string>& paths, const fs::path& directory) {

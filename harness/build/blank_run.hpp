@@ -8,10 +8,10 @@
 // that.
 namespace headroom {
 
-// Turns the job's experiment trackers off, and shields all files from it except `writable` and the
-// caches of downloads and bytecode. With the root among `writable`, nothing is shielded.
+// Shields all files from the job except `writable`. Unless the job may send, it can only download,
+// and its experiment trackers are off. A job that may send and may write the root has no shield.
 void guard_blank_run(Job& job, const Settings& inherited,
-                     const std::vector<std::filesystem::path>& writable);
+                     const std::vector<std::filesystem::path>& writable, bool may_send);
 
 // One line about Outcome::set_aside, which is not empty, with paths from the build's directory.
 std::string set_aside_note(const std::vector<std::string>& paths,

@@ -122,7 +122,7 @@ Build plan_command(const Recipe& recipe, const BuildFolder& folder, const Compil
   job.environment.insert(recipe.environment.begin(), recipe.environment.end());
   // Python finds its environment from its own name, and a relative PATH would not hold there.
   job.arguments.front() = find_build_program(job, inherited);
-  if (is_blank_run) guard_blank_run(job, inherited, writable);
+  if (is_blank_run) guard_blank_run(job, inherited, writable, section.may_send);
   return build;
 }
 

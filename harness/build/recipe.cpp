@@ -39,6 +39,7 @@ std::string recipe_digest(const Procedure& procedure, const Variant& variant) {
                        build->runs};
     if (!build->before.empty()) recipe["before"] = build->before;
     if (!build->writes.empty()) recipe["writes"] = build->writes;
+    if (build->may_send) recipe["network"] = true;
   }
   for (const LogMeasure& measure : procedure.measures) {
     recipe["measure"].push_back({measure.metric, measure.pattern, measure.skip, measure.reduce});

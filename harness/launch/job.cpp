@@ -44,6 +44,17 @@ std::optional<Fields> receive_fields(int socket) {
   return split_at(*body, '\0');
 }
 
+void add_list(Fields& fields, const auto& list) {
+  fields.push_back(std::to_string(list.size()));
+  fields.insert(fields.end(), list.begin(), list.end());
+}
+
+Fields take_list(Fields::const_iterator& field) {
+  const auto count = std::stol(*field++);
+  field += count;
+  return {field - count, field};
+}
+
 }  // namespace
 
 bool send_job(int socket, const Job& job) {
@@ -51,13 +62,16 @@ bool send_job(int socket, const Job& job) {
                 job.log,
                 job.timeout ? format_number(*job.timeout) : "",
                 job.is_farewell ? "farewell" : "",
-                job.is_shielded ? "shielded" : "",
                 job.is_watched ? "watched" : "",
                 job.guard.own_folder,
-                std::to_string(job.writable.size())};
-  fields.insert(fields.end(), job.writable.begin(), job.writable.end());
-  fields.push_back(std::to_string(job.guard.files.size()));
-  fields.insert(fields.end(), job.guard.files.begin(), job.guard.files.end());
+                job.shield ? "shielded" : ""};
+  if (const auto& rules = job.shield) {
+    fields.insert(fields.end(), {rules->may_send ? "may send" : "", rules->hugging_face_hub,
+                                 rules->torch_hub, rules->bytecode_prefix});
+    add_list(fields, rules->writable);
+    add_list(fields, rules->temporary_folders);
+  }
+  add_list(fields, job.guard.files);
   fields.push_back(std::to_string(job.environment.size()));
   for (const auto& [name, value] : job.environment) fields.insert(fields.end(), {name, value});
   fields.insert(fields.end(), job.arguments.begin(), job.arguments.end());
@@ -73,11 +87,17 @@ std::optional<Job> receive_job(int socket) {
   job.log = *field++;
   job.timeout = to_number(*field++);
   job.is_farewell = !field++->empty();
-  job.is_shielded = !field++->empty();
   job.is_watched = !field++->empty();
   job.guard.own_folder = *field++;
-  for (auto count = std::stoul(*field++); count > 0; --count) job.writable.push_back(*field++);
-  for (auto count = std::stoul(*field++); count > 0; --count) job.guard.files.insert(*field++);
+  if (!field++->empty()) {
+    ShieldRules& rules = job.shield.emplace();
+    rules.may_send = !field++->empty();
+    for (std::string* folder : {&rules.hugging_face_hub, &rules.torch_hub, &rules.bytecode_prefix})
+      *folder = *field++;
+    rules.writable = take_list(field);
+    rules.temporary_folders = take_list(field);
+  }
+  for (std::string& file : take_list(field)) job.guard.files.insert(std::move(file));
   for (auto count = std::stoul(*field++); count > 0; --count, field += 2) {
     job.environment[field[0]] = field[1];
   }
@@ -97,7 +117,8 @@ bool send_outcome(int socket, const Outcome& outcome) {
                 std::to_string(outcome.uses.size())};
   for (const auto& [path, use] : outcome.uses)
     fields.insert(fields.end(), {path, std::to_string(use.ways), use.stamp});
-  fields.insert(fields.end(), outcome.set_aside.begin(), outcome.set_aside.end());
+  add_list(fields, outcome.set_aside);
+  add_list(fields, outcome.network_notes);
   return send_fields(socket, fields);
 }
 
@@ -116,7 +137,8 @@ std::optional<Outcome> receive_outcome(int socket) {
   outcome.obstacle = *field++;
   for (auto count = std::stoul(*field++); count > 0; --count, field += 3)
     outcome.uses[field[0]] = {std::stoi(field[1]), field[2]};
-  outcome.set_aside.assign(field, fields->end());
+  outcome.set_aside = take_list(field);
+  outcome.network_notes = take_list(field);
   return outcome;
 }
 

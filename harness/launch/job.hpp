@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/shield/file_use.hpp"
+#include "harness/shield/shield_rules.hpp"
 #include "reports/compiler.hpp"
 
 namespace headroom {
@@ -18,9 +19,8 @@ struct Job {
   std::optional<double> timeout;
   // Not to be run now, but when the launcher goes away, however it does.
   bool is_farewell = false;
-  // Its changes to files are set aside (see shield.hpp), except at or below the writable paths.
-  bool is_shielded = false;
-  std::vector<std::string> writable{};
+  // With these, its changes to files are set aside, and it may only download (see shield.hpp).
+  std::optional<ShieldRules> shield{};
   // Its uses of files are noted, where the kernel allows that.
   bool is_watched = false;
   Guard guard{};
@@ -33,8 +33,9 @@ struct Outcome {
   double seconds = 0;
   Bytes max_rss = 0;
   std::string why_not_started{};
-  std::string why_log_is_cut{};          // Empty if the log has all that the job printed.
-  std::vector<std::string> set_aside{};  // The paths that a shielded job would have changed.
+  std::string why_log_is_cut{};              // Empty if the log has all that the job printed.
+  std::vector<std::string> set_aside{};      // The paths that a shielded job would have changed.
+  std::vector<std::string> network_notes{};  // What a shielded job was kept from sending.
   FileUses uses{};
   std::string why_unwatched{};  // Empty if `uses` is all that a watched job did.
   std::string obstacle{};  // Why it was ended, and can only run unwatched. Empty if it was not.

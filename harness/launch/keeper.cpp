@@ -14,7 +14,6 @@
 
 #include "harness/launch/log_pipe.hpp"
 #include "harness/launch/spawn.hpp"
-#include "harness/shield/shield.hpp"
 #include "harness/shield/tracer.hpp"
 #include "reports/support/descriptor.hpp"
 #include "reports/support/mapped_file.hpp"
@@ -63,15 +62,16 @@ class RunningJob {
 
   // Waits for the job itself, not for what it leaves behind.
   void wait(int signals, int launcher, std::optional<double> timeout) {
-    while (reap() && !has_ended_) {
+    while (reap() && must_wait()) {
       if (tracer_ && !tracer_->obstacle().empty()) return end_with(Outcome::interrupted, 0);
       const double left = timeout ? *timeout - seconds_since(start_) : 3600;
       if (left <= 0) return end_with(Outcome::timed_out, 0);
       // The launcher says nothing during a job, so anything from it is its going away.
       std::array<pollfd, 3> watched{
           {{signals, POLLIN, 0}, {launcher, POLLIN, 0}, {log_.descriptor(), POLLIN, 0}}};
+      const double longest = is_script_ending() ? 0.1 : 3600;
       poll(watched.data(), watched.size(),
-           is_behind_ ? 0 : static_cast<int>(std::min(left, 3600.0) * 1000) + 1);
+           is_behind_ ? 0 : static_cast<int>(std::min(left, longest) * 1000) + 1);
       log_.copy();
       bool must_stop = watched[1].revents != 0;
       for (signalfd_siginfo info{}; read(signals, &info, sizeof info) > 0;) {
@@ -86,7 +86,8 @@ class RunningJob {
     std::set<pid_t> asked;
     while (reap() && seconds_since(start) < longest_wait_seconds) {
       for (const pid_t pid : find_descendants()) {
-        if (seconds_since(start) > grace_seconds || (tracer_ && !tracer_->obstacle().empty())) {
+        if (!has_grace_ || seconds_since(start) > grace_seconds ||
+            (tracer_ && !tracer_->obstacle().empty())) {
           kill(pid, SIGKILL);
         } else if (asked.insert(pid).second) {
           kill(pid, SIGTERM);
@@ -99,7 +100,10 @@ class RunningJob {
     }
     log_.copy();
     outcome_.why_log_is_cut = log_.failure();
-    if (shield_) outcome_.set_aside = shield_->finish();
+    if (shield_) {
+      outcome_.set_aside = shield_->finish(outcome_.ending == Outcome::exited);
+      outcome_.network_notes = shield_->notes();
+    }
     outcome_.uses = watch_.take_uses();
     outcome_.why_unwatched =
         tracer_ && !tracer_->refusal().empty() ? tracer_->refusal() : watch_.why_partial();
@@ -108,22 +112,41 @@ class RunningJob {
   }
 
  private:
-  pid_t start_leader(Job job) {
+  pid_t start_leader(const Job& job) {
     const Descriptor output = log_.take_writing_end();
-    const auto start = [&] { return spawn(job, {.output = output.get()}); };
-    if (!job.is_shielded && !job.is_watched) return start();
-    if (!job.is_shielded) {
-      tracer_.emplace(watch_);
-      const pid_t child =
-          spawn(job, {.output = output.get(), .before_exec = [&] { tracer_->prepare_child(); }});
+    if (!job.shield && !job.is_watched) return spawn(job, {.output = output.get()});
+    tracer_.emplace(watch_, job.shield ? &shield_.emplace(*job.shield, watch_) : nullptr);
+    try {
+      const pid_t child = spawn(
+          job, {.output = output.get(), .execute = std::bind_front(&Tracer::execute, &*tracer_)});
       tracer_->follow(child);
-      return child;
+      if (!shield_ || tracer_->obstacle().empty()) return child;
+      kill(child, SIGKILL);
+    } catch (const SystemError&) {
+      if (!shield_ || tracer_->refusal().empty()) throw;
     }
-    shield_.emplace(
-        job.writable, [this](const std::string& text) { log_.add_line("headroom: " + text); },
-        watch_);
-    job.environment.emplace("TMPDIR", shield_->temporary_folder());
-    return shield_->start(start);
+    throw SystemError(
+        "your files and servers cannot be protected from a script with blank weights, since {}. "
+        "Headroom must run outside any debugger, and any sandbox that forbids those calls. To let "
+        "the build do as it likes, set `build.writes: [/]` and `build.network: true`",
+        tracer_->refusal().empty() ? tracer_->obstacle() : tracer_->refusal());
+  }
+
+  bool is_script_ending() {
+    return shield_ && shield_->ending().progress() != ScriptEnding::not_begun;
+  }
+
+  // A script that is being ended is waited for until its Pythons have written their figures.
+  bool must_wait() {
+    if (!is_script_ending()) return !has_ended_;
+    const ScriptEnding::Progress progress = shield_->ending().progress();
+    if (progress == ScriptEnding::late) tracer_->release_held_calls(EACCES);
+    if (progress == ScriptEnding::under_way || progress == ScriptEnding::late) return true;
+    if (progress == ScriptEnding::stuck) has_ended_ = false;
+    end_with(Outcome::exited, progress == ScriptEnding::stuck ? 1 : 0);
+    // A thread that is held would wait out the grace, and a shell's trap would only be held too.
+    has_grace_ = false;
+    return false;
   }
 
   void end_with(Outcome::Ending ending, int code) {
@@ -147,6 +170,7 @@ class RunningJob {
         tracer_->on_stop(pid, status);
         continue;
       }
+      if (tracer_) tracer_->on_exit(pid);
       outcome_.max_rss = std::max<Bytes>(outcome_.max_rss, Bytes{usage.ru_maxrss} * 1024);
       if (pid != leader_) continue;
       if (WIFSIGNALED(status)) end_with(Outcome::signalled, WTERMSIG(status));
@@ -164,6 +188,7 @@ class RunningJob {
   Outcome outcome_;
   bool has_ended_ = false;
   bool is_behind_ = false;
+  bool has_grace_ = true;
 };
 
 Outcome keep(const Job& job, int signals, int launcher) {

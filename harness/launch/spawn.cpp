@@ -50,7 +50,6 @@ void prepare_child(const ChildSetup& setup) {
   if (setup.dies_with_parent) prctl(PR_SET_PDEATHSIG, SIGKILL);
   // A session of its own has no terminal, so a build cannot stop to ask for input.
   setsid();
-  if (setup.before_exec) setup.before_exec();
 }
 
 }  // namespace
@@ -64,6 +63,14 @@ pid_t spawn(const Job& job, const ChildSetup& setup) {
   for (const auto& [name, value] : job.environment) environment[name] = value;
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
   const int output = setup.output >= 0 ? setup.output : null.get();
+  volatile int error_in_child = 0;
+  const auto become_program = [&](auto& executor) {
+    prepare_child(setup);
+    if (!setup.execute) return;
+    setup.execute(executor.exe, executor.cmd_line, executor.env);
+    error_in_child = errno;
+    _exit(127);
+  };
   try {
     process::child child(
         process::exe = job.arguments.front(),
@@ -72,8 +79,9 @@ pid_t spawn(const Job& job, const ChildSetup& setup) {
         process::posix::fd.bind(STDIN_FILENO, setup.input >= 0 ? setup.input : null.get()),
         process::posix::fd.bind(STDOUT_FILENO, output),
         process::posix::fd.bind(STDERR_FILENO, output),
-        process::extend::on_exec_setup = [&](auto& /*executor*/) { prepare_child(setup); });
+        process::extend::on_exec_setup = become_program);
     child.detach();
+    if (error_in_child != 0) throw std::system_error(error_in_child, std::generic_category());
     return child.id();
   } catch (const std::system_error& error) {
     throw SystemError("{}", error.code().message());

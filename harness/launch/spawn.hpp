@@ -14,8 +14,9 @@ struct ChildSetup {
   int input = -1;   // Descriptors; -1 is /dev/null.
   int output = -1;  // Standard output and standard error.
   bool dies_with_parent = true;
-  std::function<void()>
-      before_exec{};  // It runs in the parent's memory, and may make only system calls.
+  // Takes the place of execve. It runs in the parent's memory, and may make only system calls.
+  std::function<void(const char* program, char* const* arguments, char* const* environment)>
+      execute{};
 };
 
 // Starts a job in a session and process group of its own, with default signal handling. The caller

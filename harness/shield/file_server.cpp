@@ -1,16 +1,18 @@
 #include "harness/shield/file_server.hpp"
 
-#include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
-#include <climits>
 #include <cstdio>
 #include <filesystem>
+
+#include "harness/shield/scripts.hpp"
 
 namespace headroom {
 namespace {
 
-constexpr std::nullopt_t left_to_kernel = std::nullopt;
+Answer with_path(const FileCall& call, const Caller& caller, const std::string& path) {
+  return {.arguments = {{call.index_of('p'), caller.store(path)}}};
+}
 
 LastLink last_link_of(const FileCall& call) {
   return (call.flags & AT_SYMLINK_NOFOLLOW) != 0 ? LastLink::keep : LastLink::follow;
@@ -33,27 +35,27 @@ void take_later_date(const std::string& path, struct stat& status) {
 
 }  // namespace
 
-FileServer::Answer FileServer::answer(const FileCall& call, const Caller& caller) {
+Answer FileServer::answer(const FileCall& call, const Caller& caller) {
   switch (call.action) {
     case FileAction::open:
       return open(call, caller);
     case FileAction::status:
     case FileAction::extended_status:
-    case FileAction::file_system_status:
+      return give_status(call, caller);
     case FileAction::access:
     case FileAction::read_link:
-    case FileAction::read_attributes:
-      return has_changes_ ? look(call, caller) : left_to_kernel;
+    case FileAction::look:
+    case FileAction::enter:
+      return look(call, caller);
     case FileAction::list:
-      return has_changes_ ? list(call, caller) : left_to_kernel;
+      return list(call, caller);
     case FileAction::rewind:
       listings_.restart(caller, call.name.folder);
-      return left_to_kernel;
+      return {};
+    case FileAction::name_working_folder:
+      return name_working_folder(call, caller);
     case FileAction::execute:
-      // No answer can send it to another file.
-      return left_to_kernel;
-    case FileAction::enter:
-      return enter(call, caller);
+      return execute(call, caller);
     case FileAction::make_folder:
     case FileAction::make_node:
     case FileAction::symbolic_link:
@@ -62,41 +64,56 @@ FileServer::Answer FileServer::answer(const FileCall& call, const Caller& caller
     case FileAction::hard_link:
     case FileAction::rename:
       return give_new_name(call, caller);
-    default:
+    case FileAction::truncate:
+    case FileAction::set_attribute:
       return change_file(call, caller);
+    case FileAction::bind:
+    case FileAction::send:
+    case FileAction::connect:
+    case FileAction::name_socket:
+      return sockets_.answer(call, caller);
+    default:
+      return lent_.answer(call, caller);
   }
 }
 
 Place FileServer::find(const FileCall::Name& name, LastLink last, const Caller& caller) {
-  const std::string path = caller.read_path(name.path);
-  if (path.empty()) return {.path = "", .error = ENOENT};
-  return view_.find(path.starts_with('/') ? path : caller.link_to(name.folder) + '/' + path, last,
-                    caller.thread);
+  return find_for(caller, view_, name.folder, caller.read_path(name.path), last);
 }
 
-FileServer::Answer FileServer::open(const FileCall& call, const Caller& caller) {
+Answer FileServer::open(const FileCall& call, const Caller& caller) {
   const bool changes = opens_to_change(call.flags);
-  if (!changes && !has_changes_) return left_to_kernel;
   const bool must_be_new = (call.flags & O_CREAT) != 0 && (call.flags & O_EXCL) != 0;
   const bool follows = (call.flags & O_NOFOLLOW) == 0 && !must_be_new;
-  const Place place = find(call.name, follows ? LastLink::follow : LastLink::keep, caller);
+  Place place = find(call.name, follows ? LastLink::follow : LastLink::keep, caller);
   // A listing from an earlier use of the descriptor's number must end, so we must learn the number.
-  const bool is_listed_here =
-      place.is_in_layer && place.is_real_folder() && (call.flags & O_PATH) == 0;
+  const bool is_listed_here = place.is_in_layer && place.is_real_folder();
   const bool is_stream = S_ISFIFO(place.type) || S_ISCHR(place.type);
   if (!place.is_diverted && !is_listed_here && (!changes || place.is_writable || is_stream))
-    return left_to_kernel;
-  has_changes_ = true;
-  const Descriptor file = overlay_.open(place, call.flags, static_cast<mode_t>(call.values[0]));
-  const int number = caller.give(file.get(), (call.flags & O_CLOEXEC) != 0);
-  if (is_listed_here) listings_.restart(caller, number);
-  return number;
+    return {};
+  if ((call.flags & O_CREAT) != 0) caches_.begin_download(place);
+  const Overlay::Opening opening = overlay_.prepare_to_open(place, call.flags);
+  // The build reads a real file by a name of its own making, so the watch needs the real name.
+  if (place.is_diverted && !place.is_writable && !is_below_folder(opening.path, view_.layer())) {
+    watch_.see({.action = FileAction::open, .name = call.name, .flags = call.flags & O_DIRECTORY},
+               {.thread = caller.thread, .known_path = {call.name.path, opening.path}});
+  }
+  Answer answer = with_path(call, caller, opening.path);
+  if (!opening.unfilled.empty())
+    answer.arguments[call.index_of('f')] = lent_.lend(opening, call.flags);
+  if (is_listed_here) {
+    answer.after = [this](const Caller& opener, long descriptor) {
+      listings_.restart(opener, static_cast<int>(descriptor));
+      return descriptor;
+    };
+  }
+  return answer;
 }
 
-FileServer::Answer FileServer::look(const FileCall& call, const Caller& caller) {
+Answer FileServer::give_status(const FileCall& call, const Caller& caller) {
   const Place place = find(call.name, last_link_of(call), caller);
   const bool has_two_dates = call.action == FileAction::status && place.is_in_layer;
-  if (!place.is_diverted && !has_two_dates) return left_to_kernel;
+  if (!place.is_diverted && !has_two_dates) return {};
   require_existing(place);
   const std::string path = view_.actual_path(place);
   const auto [first, second] = call.values;
@@ -112,7 +129,7 @@ FileServer::Answer FileServer::look(const FileCall& call, const Caller& caller) 
       status.st_blocks = origin->st_blocks;
     }
     caller.write(first, &status, sizeof status);
-  } else if (call.action == FileAction::extended_status) {
+  } else {
     struct statx status {};
     or_refuse(statx(AT_FDCWD, path.c_str(), call.flags, static_cast<unsigned>(first), &status));
     if (origin) {
@@ -122,104 +139,103 @@ FileServer::Answer FileServer::look(const FileCall& call, const Caller& caller) 
       status.stx_blocks = static_cast<std::uint64_t>(origin->st_blocks);
     }
     caller.write(second, &status, sizeof status);
-  } else if (call.action == FileAction::file_system_status) {
-    struct statfs status {};
-    or_refuse(statfs(path.c_str(), &status));
-    caller.write(first, &status, sizeof status);
-  } else if (call.action == FileAction::access) {
-    or_refuse(faccessat(AT_FDCWD, path.c_str(), static_cast<int>(first), call.flags));
-  } else if (call.action == FileAction::read_link) {
-    std::string text(std::min<std::size_t>(static_cast<unsigned>(second), PATH_MAX), '\0');
-    const long length = or_refuse(readlink(path.c_str(), text.data(), text.size()));
-    caller.write(first, text.data(), static_cast<std::size_t>(length));
-    return length;
-  } else {
-    throw Refusal{ENOTSUP};
   }
-  return 0;
+  return Answer::returning(0);
 }
 
-FileServer::Answer FileServer::list(const FileCall& call, const Caller& caller) {
+Answer FileServer::look(const FileCall& call, const Caller& caller) {
+  const Place place = find(call.name, last_link_of(call), caller);
+  if (call.action == FileAction::read_link && place.path.starts_with("/proc/")) {
+    std::error_code ignored;
+    const std::string text = std::filesystem::read_symlink(place.path, ignored);
+    if (is_below_folder(text, view_.layer()))
+      return with_link_text(call, caller, text.substr(view_.layer().size()));
+  }
+  if (!place.is_diverted) return {};
+  require_existing(place);
+  return with_path(call, caller, view_.actual_path(place));
+}
+
+Answer FileServer::list(const FileCall& call, const Caller& caller) {
   const Place folder =
       view_.find(caller.link_to(call.name.folder), LastLink::follow, caller.thread);
-  if (!folder.is_in_layer || !folder.is_real_folder()) return left_to_kernel;
+  if (!folder.is_in_layer || !folder.is_real_folder()) return {};
   const auto bytes = listings_.next(view_, folder, caller, call.name.folder,
-                                    static_cast<unsigned>(call.values[1]));
-  if (!bytes) return left_to_kernel;
-  caller.write(call.values[0], bytes->data(), bytes->size());
-  return static_cast<long>(bytes->size());
+                                    static_cast<unsigned>(call.argument('n')));
+  if (!bytes) return {};
+  caller.write(call.argument('b'), bytes->data(), bytes->size());
+  return Answer::returning(static_cast<long>(bytes->size()));
 }
 
-FileServer::Answer FileServer::enter(const FileCall& call, const Caller& caller) {
-  const Place folder = find(call.name, LastLink::follow, caller);
-  require_existing(folder);
-  if (!S_ISDIR(folder.type)) throw Refusal{ENOTDIR};
-  working_folders_.make_real(folder.path);
-  view_.forget_folders();
-  return left_to_kernel;
+Answer FileServer::name_working_folder(const FileCall& call, const Caller& caller) {
+  std::error_code ignored;
+  const std::string actual = std::filesystem::read_symlink(caller.link_to(AT_FDCWD), ignored);
+  if (!is_below_folder(actual, view_.layer()) || actual.ends_with(" (deleted)")) return {};
+  const std::string path = actual.substr(view_.layer().size());
+  if (path.size() >= call.argument('n')) throw Refusal{ERANGE};
+  caller.write(call.argument('b'), path.c_str(), path.size() + 1);
+  return Answer::returning(static_cast<long>(path.size() + 1));
 }
 
-FileServer::Answer FileServer::change_entry(const FileCall& call, const Caller& caller) {
+Answer FileServer::execute(const FileCall& call, const Caller& caller) {
+  if (names_descriptor(call, caller)) return {};
+  return start_program(call, caller, find(call.name, last_link_of(call), caller), view_, overlay_);
+}
+
+Answer FileServer::change_entry(const FileCall& call, const Caller& caller) {
   const Place place = find(call.name, LastLink::entry, caller);
-  if (place.is_open_to_kernel()) return left_to_kernel;
-  has_changes_ = true;
-  if (call.action == FileAction::make_folder) {
-    overlay_.make_folder(place, static_cast<mode_t>(call.values[0]));
-  } else if (call.action == FileAction::symbolic_link) {
-    overlay_.make_symbolic_link(place, caller.read_path(call.values[0]));
-  } else if (call.action == FileAction::remove) {
-    overlay_.remove(place, (call.flags & AT_REMOVEDIR) != 0);
-  } else {
-    // The layer is as a file system that has no pipes or devices.
-    throw Refusal{EPERM};
+  if (place.is_open_to_kernel()) return {};
+  if (call.action != FileAction::remove) {
+    return with_path(call, caller,
+                     overlay_.path_to_make(place, call.action == FileAction::make_folder));
   }
-  return 0;
+  overlay_.remove(place, (call.flags & AT_REMOVEDIR) != 0);
+  return Answer::returning(0);
 }
 
-FileServer::Answer FileServer::give_new_name(const FileCall& call, const Caller& caller) {
+Answer FileServer::give_new_name(const FileCall& call, const Caller& caller) {
   const bool is_link = call.action == FileAction::hard_link;
   const bool follows = is_link && (call.flags & AT_SYMLINK_FOLLOW) != 0;
   const Place from = find(call.name, follows ? LastLink::follow : LastLink::entry, caller);
   const Place to = find(call.new_name, LastLink::entry, caller);
-  if (from.is_open_to_kernel() && to.is_open_to_kernel()) return left_to_kernel;
-  has_changes_ = true;
+  if (from.is_open_to_kernel() && to.is_open_to_kernel()) return {};
   if (is_link) {
     overlay_.make_hard_link(from, to);
-  } else if ((call.flags & ~RENAME_NOREPLACE) == 0) {
-    overlay_.rename(from, to, call.flags == 0);
-  } else {
+  } else if ((call.flags & ~RENAME_NOREPLACE) != 0) {
     throw Refusal{EINVAL};
+  } else if (!caches_.finish_download(from, to)) {
+    overlay_.rename(from, to, call.flags == 0);
   }
-  return 0;
+  return Answer::returning(0);
 }
 
-FileServer::Answer FileServer::change_file(const FileCall& call, const Caller& caller) {
+Answer FileServer::change_file(const FileCall& call, const Caller& caller) {
   if (names_descriptor(call, caller)) {
-    // By its path in the layer, a file is writable. A real one that is open to read is not.
+    // A real file that is open to read must keep its mode and dates.
+    const std::string link = caller.link_to(call.name.folder);
     std::error_code ignored;
-    const std::string path =
-        std::filesystem::read_symlink(caller.link_to(call.name.folder), ignored);
+    const std::string path = std::filesystem::read_symlink(link, ignored);
     const bool is_protected = path.starts_with('/') && !path.ends_with(" (deleted)") &&
+                              !is_below_folder(path, view_.layer()) &&
                               !view_.find(path, LastLink::keep, caller.thread).is_writable;
-    return is_protected ? Answer(0) : left_to_kernel;
+    return is_protected ? Answer::returning(0) : Answer();
   }
   const Place place = find(call.name, last_link_of(call), caller);
-  if (place.is_open_to_kernel()) return left_to_kernel;
+  if (place.is_open_to_kernel()) return {};
   require_existing(place);
-  has_changes_ = true;
   if (call.action == FileAction::truncate) {
     overlay_.truncate(place, static_cast<off_t>(call.values[0]));
-  } else if (call.action == FileAction::set_other || place.is_real_folder()) {
-    return 0;
-  } else if (call.action == FileAction::set_mode) {
-    or_refuse(chmod(overlay_.path_to_change(place).c_str(), static_cast<mode_t>(call.values[0])));
-  } else {
-    std::array<timespec, 2> dates{{{0, UTIME_NOW}, {0, UTIME_NOW}}};
-    if (call.values[0] != 0) caller.read(call.values[0], dates.data(), sizeof dates);
-    or_refuse(utimensat(AT_FDCWD, overlay_.path_to_change(place).c_str(), dates.data(),
-                        AT_SYMLINK_NOFOLLOW));
+  } else if (place.is_in_layer ? !place.is_real_folder()
+                               : S_ISREG(place.type) || S_ISLNK(place.type) || place.is_writable) {
+    return with_path(call, caller, overlay_.path_to_change(place));
   }
-  return 0;
+  return Answer::returning(0);
+}
+
+Answer with_link_text(const FileCall& call, const Caller& caller, std::string_view text) {
+  text = text.substr(0, static_cast<unsigned>(call.argument('n')));
+  caller.write(call.argument('b'), text.data(), text.size());
+  return Answer::returning(static_cast<long>(text.size()));
 }
 
 }  // namespace headroom

@@ -4,8 +4,6 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "harness/shield/working_folders.hpp"
-
 namespace headroom {
 namespace fs = std::filesystem;
 namespace {
@@ -39,10 +37,7 @@ Place FileView::child(const Place& folder, std::string_view name) const {
   if (folder.is_in_layer) place.type = type_at(layer_path(place.path));
   place.is_in_layer = place.type != 0;
   if (!place.is_in_layer && folder.is_real_folder()) {
-    const bool is_bytecode = name == "__pycache__" && !is_working_folder(folder.path);
-    // The kernel makes a socket where it is bound, so it must be removed there too.
-    place.is_writable = folder.is_writable || is_bytecode || S_ISSOCK(place.real_type) ||
-                        writable_.contains(place.path);
+    place.is_writable = folder.is_writable || writable_.contains(place.path);
     if (place.is_writable || !hidden_.contains(place.path)) place.type = place.real_type;
   }
   place.is_diverted = place.type != place.real_type || (place.is_in_layer && !S_ISDIR(place.type));
@@ -87,10 +82,14 @@ std::string FileView::link_text(const Place& link, pid_t thread) const {
 }
 
 Place FileView::find(const std::string& path, LastLink last, pid_t thread) {
-  std::vector<Place> trail{
-      {.path = "", .type = S_IFDIR, .real_type = S_IFDIR, .is_in_layer = true}};
-  bool is_diverted = false;
-  std::string rest = path;
+  std::vector<Place> trail{{.path = "",
+                            .type = S_IFDIR,
+                            .real_type = S_IFDIR,
+                            .is_in_layer = true,
+                            .is_writable = writable_.contains("")}};
+  // The build may have learnt a path in the layer, as from /proc/self/maps.
+  bool is_diverted = is_below_folder(path, layer_);
+  std::string rest = path.substr(is_diverted ? layer_.size() : 0);
   int links = 0;
   const auto reached = [&] {
     trail.back().is_diverted = is_diverted;
@@ -115,7 +114,7 @@ Place FileView::find(const std::string& path, LastLink last, pid_t thread) {
     std::string text = link_text(place, thread);
     if (text.empty()) continue;
     // The build has a descriptor of something in the layer, which it knows by another name.
-    if (place.path.starts_with("/proc/") && text.starts_with(layer_ + '/')) {
+    if (is_below_folder(text, layer_)) {
       text.erase(0, layer_.size());
       is_diverted = true;
     }
@@ -136,6 +135,11 @@ std::string FileView::actual_path(const Place& place) const {
 bool FileView::leads_to_writable(const std::string& path) const {
   const auto next = writable_.lower_bound(path + '/');
   return next != writable_.end() && next->starts_with(path + '/');
+}
+
+void FileView::set_writable(const std::string& path, bool is_writable) {
+  if (is_writable) writable_.insert(path);
+  if (!is_writable) writable_.erase(path);
 }
 
 void FileView::hide(const Place& place) {

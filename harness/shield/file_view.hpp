@@ -59,10 +59,13 @@ class FileView {
   Place child(const Place& folder, std::string_view name) const;
   std::vector<Place> children(const Place& folder) const;
 
+  const std::string& layer() const { return layer_; }
   std::string layer_path(const std::string& path) const { return layer_ + path; }
   // Where Headroom finds what the build sees there.
   std::string actual_path(const Place& place) const;
   bool leads_to_writable(const std::string& path) const;
+  // Of a file.
+  void set_writable(const std::string& path, bool is_writable);
 
   const std::set<std::string>& hidden() const { return hidden_; }
   void hide(const Place& place);
@@ -83,5 +86,8 @@ class FileView {
 inline std::string spelt_path(const std::string& path) { return path.empty() ? "/" : path; }
 inline std::string folder_part(const std::string& path) { return path.substr(0, path.rfind('/')); }
 inline std::string name_part(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+inline bool is_below_folder(std::string_view path, std::string_view folder) {
+  return path.size() > folder.size() && path.starts_with(folder) && path[folder.size()] == '/';
+}
 
 }  // namespace headroom

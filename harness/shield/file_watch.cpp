@@ -95,9 +95,8 @@ void FileWatch::note(const FileCall::Name& name, int way, const Caller& caller) 
     if (refusal.error == EPERM) why_partial_ = "a process of it could not be looked into";
   }
   if (path.empty()) return;
-  std::error_code ignored;
   const int start = take_start(path, name.folder);
-  if (!path.starts_with('/')) path = fs::read_symlink(caller.link_to(start), ignored) / path;
+  if (!path.starts_with('/')) path = fs::path(caller.path_of(start)) / path;
   if (!path.starts_with('/') || is_kernels(path)) return;
   // A link before ".." leads elsewhere than its spelling says. Later links stay as they are
   // spelled.

@@ -34,4 +34,7 @@ class HollowFiles {
   std::map<ino_t, Origin> origins_;
 };
 
+// The size of a file without its holes. Throws Refusal.
+off_t stored_bytes(const std::string& file);
+
 }  // namespace headroom

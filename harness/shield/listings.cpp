@@ -24,7 +24,7 @@ std::string directory_record(const std::string& name, mode_t type, const std::st
 
 std::optional<std::string> Listings::next(const FileView& view, const Place& folder,
                                           const Caller& caller, int descriptor, std::size_t size) {
-  if (!caller.is_at_start_of(descriptor)) return std::nullopt;
+  if (caller.position_of(descriptor) != 0) return std::nullopt;
   const std::pair key(caller.process(), descriptor);
   if (!unfinished_.contains(key) || unfinished_.at(key).folder != folder.path) {
     Unfinished whole{folder.path, {}};

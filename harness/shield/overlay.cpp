@@ -1,7 +1,7 @@
 #include "harness/shield/overlay.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 namespace {
 
 // To be changed in place, a file must be copied. A larger one is most likely a data set that is
-// only read, and could fill the disk.
+// only read, and could fill the disk, so it is not copied until the build writes to it.
 constexpr off_t most_bytes_copied = off_t{1} << 30;
 
 void require_absent(const Place& place) {
@@ -20,16 +20,6 @@ void require_absent(const Place& place) {
 
 void refuse_if(const std::error_code& error) {
   if (error) throw Refusal{error.value()};
-}
-
-Descriptor open_for_build(const std::string& path, int flags, mode_t mode) {
-  // The kernel hands no O_PATH descriptor to another process.
-  if ((flags & O_PATH) != 0) flags &= O_DIRECTORY | O_NOFOLLOW;
-  // Waiting for the other end of a pipe would stop the whole build.
-  Descriptor file(
-      static_cast<int>(or_refuse(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, mode))));
-  fcntl(file.get(), F_SETFL, flags);
-  return file;
 }
 
 void move_anywhere(const std::string& from, const std::string& to) {
@@ -107,66 +97,54 @@ std::optional<struct stat> Overlay::status_of_origin(const Place& place) {
   return status;
 }
 
-Descriptor Overlay::open(const Place& place, int flags, mode_t mode) {
-  if (place.type == 0 && place.error == 0 && (flags & O_CREAT) != 0)
-    return open_for_build(path_to_create(place), flags, mode);
+Overlay::Opening Overlay::prepare_to_open(const Place& place, int flags) {
+  if (place.type == 0 && place.error == 0 && (flags & O_CREAT) != 0) return {path_to_create(place)};
   require_existing(place);
   if ((flags & O_CREAT) != 0 && (flags & O_EXCL) != 0) throw Refusal{EEXIST};
-  flags &= ~O_CREAT;
-  if (place.is_writable) return open_for_build(place.path, flags, mode);
+  if (place.is_writable) return {place.path};
   if ((flags & O_TMPFILE) == O_TMPFILE && S_ISDIR(place.type)) {
     make_layer_folders(place.path);
-    return open_for_build(view_.layer_path(place.path), flags, mode);
+    return {view_.layer_path(place.path)};
   }
+  if (S_ISBLK(place.type) && opens_to_change(flags)) throw Refusal{EROFS};
   if (!S_ISREG(place.type) || (!place.is_in_layer && !opens_to_change(flags)))
-    return open_for_build(view_.actual_path(place), flags, mode);
+    return {view_.actual_path(place)};
   if (!place.is_in_layer) or_refuse(access(place.path.c_str(), W_OK));
   take_into_layer(place);
-  return open_in_layer(place, flags, mode);
+  return prepare_in_layer(view_.layer_path(place.path), flags);
 }
 
-Descriptor Overlay::open_in_layer(const Place& place, int flags, mode_t mode) {
-  const std::string path = view_.layer_path(place.path);
+Overlay::Opening Overlay::prepare_in_layer(const std::string& path, int flags) {
   HollowFiles::Origin* origin = hollow_.origin_of(path);
-  if (origin == nullptr) return open_for_build(path, flags, mode);
-  if (!opens_to_change(flags) && !origin->is_extended)
-    return open_for_build(origin->path, flags, mode);
-  Descriptor file = open_for_build(path, flags, mode);
+  if (origin == nullptr) return {path};
+  if (!opens_to_change(flags) && !origin->is_extended) return {origin->path};
+  if (opens_to_change(flags)) or_refuse(access(path.c_str(), W_OK));
   if ((flags & O_TRUNC) != 0) {
+    or_refuse(::truncate(path.c_str(), 0));
     hollow_.forget(path);
   } else if ((flags & O_ACCMODE) == O_WRONLY && (flags & O_APPEND) != 0) {
     origin->is_extended = true;
-  } else if ((flags & O_ACCMODE) == O_RDWR && origin->size > most_bytes_copied &&
-             !origin->is_extended) {
-    warn_(fmt::format(
-        "{} is over 1 GiB, too large to set aside, so it is open for reading only; to let the "
-        "build change it, list it under `build.writes`",
-        place.path));
-    return open_for_build(origin->path, O_RDONLY, 0);
+  } else if (!origin->is_extended && stored_bytes(origin->path) > most_bytes_copied) {
+    return {origin->path, path};
   } else {
     hollow_.fill(path);
   }
-  return file;
+  return {path};
 }
 
 void Overlay::truncate(const Place& place, off_t size) {
-  const Descriptor file = open(place, O_WRONLY | O_APPEND, 0);
-  or_refuse(ftruncate(file.get(), size));
-  if (HollowFiles::Origin* origin = hollow_.origin_of(view_.layer_path(place.path)))
+  const std::string path = prepare_to_open(place, O_WRONLY | O_APPEND).path;
+  or_refuse(::truncate(path.c_str(), size));
+  if (HollowFiles::Origin* origin = hollow_.origin_of(path))
     origin->size = std::min(origin->size, size);
 }
 
-void Overlay::make_folder(const Place& place, mode_t mode) {
+std::string Overlay::path_to_make(const Place& place, bool is_folder) {
   require_absent(place);
   const bool must_be_real =
-      place.real_type == 0 && view_.leads_to_writable(place.path) &&
+      is_folder && place.real_type == 0 && view_.leads_to_writable(place.path) &&
       view_.find(folder_part(place.path), LastLink::follow, 0).is_real_folder();
-  or_refuse(mkdir((must_be_real ? place.path : path_to_create(place)).c_str(), mode));
-}
-
-void Overlay::make_symbolic_link(const Place& place, const std::string& text) {
-  require_absent(place);
-  or_refuse(symlink(text.c_str(), path_to_create(place).c_str()));
+  return must_be_real ? place.path : path_to_create(place);
 }
 
 void Overlay::make_hard_link(const Place& from, const Place& to) {
@@ -202,7 +180,8 @@ void Overlay::rename(const Place& from, const Place& to, bool may_replace) {
   const std::string source = path_to_create(from);
   const std::string destination = path_to_create(to);
   if (!from.is_writable) {
-    if (!S_ISREG(from.type) && !S_ISDIR(from.type) && !S_ISLNK(from.type)) throw Refusal{EPERM};
+    if (!from.is_in_layer && !S_ISREG(from.type) && !S_ISDIR(from.type) && !S_ISLNK(from.type))
+      throw Refusal{EPERM};
     take_into_layer(from);
     if (to.is_writable) fill_all(source);
   }

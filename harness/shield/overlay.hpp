@@ -1,11 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "harness/shield/file_view.hpp"
 #include "harness/shield/hollow_files.hpp"
-#include "reports/support/descriptor.hpp"
 
 namespace headroom {
 
@@ -13,15 +11,20 @@ namespace headroom {
 // writable. Each function fails as the system call would, by throwing Refusal.
 class Overlay {
  public:
-  using Warn = std::function<void(const std::string&)>;
+  // What the kernel is to open in the place of what the build named.
+  struct Opening {
+    std::string path;
+    // Where not empty, `path` is a large real file that may only be read, and this is the hollow
+    // file that must be filled before the build writes (see lent_files.hpp).
+    std::string unfilled{};
+  };
 
-  Overlay(FileView& view, std::string pins, Warn warn)
-      : view_(view), hollow_(std::move(pins)), warn_(std::move(warn)) {}
+  Overlay(FileView& view, std::string pins) : view_(view), hollow_(std::move(pins)) {}
 
-  Descriptor open(const Place& place, int flags, mode_t mode);
+  Opening prepare_to_open(const Place& place, int flags);
+  // The path at which the kernel is to make a new folder, link, pipe or socket.
+  std::string path_to_make(const Place& place, bool is_folder);
   void truncate(const Place& place, off_t size);
-  void make_folder(const Place& place, mode_t mode);
-  void make_symbolic_link(const Place& place, const std::string& text);
   void make_hard_link(const Place& from, const Place& to);
   void remove(const Place& place, bool is_folder);
   void rename(const Place& from, const Place& to, bool may_replace);
@@ -30,19 +33,19 @@ class Overlay {
   std::string path_to_change(const Place& place);
   // The status of the real file that a reader of this place is given in its stead, if there is one.
   std::optional<struct stat> status_of_origin(const Place& place);
+  void make_layer_folders(const std::string& path);
+  // Gives each hollow file at or below a path in the layer its bytes.
+  void fill_all(const std::string& path);
 
  private:
-  Descriptor open_in_layer(const Place& place, int flags, mode_t mode);
+  Opening prepare_in_layer(const std::string& path, int flags);
   // Checks that the build may change the place's folder, and gives the path of a new entry there.
   std::string path_to_create(const Place& place);
-  void make_layer_folders(const std::string& path);
   // Puts it in the layer, with all that is below it, and hides what is real.
   void take_into_layer(const Place& place);
-  void fill_all(const std::string& path);
 
   FileView& view_;
   HollowFiles hollow_;
-  Warn warn_;
 };
 
 // Throws Refusal unless something is there.

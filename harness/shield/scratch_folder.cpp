@@ -1,7 +1,10 @@
 #include "harness/shield/scratch_folder.hpp"
 
+#include <sys/statvfs.h>
+
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
 
 #include "harness/files/folders.hpp"
 #include "reports/support/error.hpp"
@@ -21,12 +24,24 @@ void unlock_folders(const fs::path& folder) {
   }
 }
 
+std::string scratch_parent() {
+  std::vector<std::string> folders{"/tmp", "/var/tmp"};
+  std::error_code ignored;
+  if (const char* own = std::getenv("TMPDIR"); own != nullptr && fs::is_directory(own, ignored))
+    folders.insert(folders.begin(), own);
+  for (const std::string& folder : folders) {
+    struct statvfs disk {};
+    if (statvfs(folder.c_str(), &disk) == 0 && (disk.f_flag & ST_NOEXEC) == 0) return folder;
+  }
+  return folders.front();
+}
+
 }  // namespace
 
-ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/headroom-XXXXXX") {
+ScratchFolder::ScratchFolder() : path_(scratch_parent() + "/headroom-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) {
     throw SystemError("{}: cannot make a scratch folder there: {}; set TMPDIR to another folder",
-                      parent, errno_text());
+                      scratch_parent(), errno_text());
   }
   path_ = fs::canonical(path_);
 }

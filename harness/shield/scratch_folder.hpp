@@ -7,8 +7,9 @@ namespace headroom {
 // A new, private folder, which is removed with all that it holds. Its path has no links.
 class ScratchFolder {
  public:
-  // Throws SystemError, as does `make`.
-  explicit ScratchFolder(const std::string& parent);
+  // It is made under TMPDIR if programs may be started from there. Throws SystemError, as does
+  // `make`.
+  ScratchFolder();
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();

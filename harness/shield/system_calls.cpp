@@ -1,197 +1,220 @@
 #include "harness/shield/system_calls.hpp"
 
-#include <linux/audit.h>
-#include <linux/filter.h>
 #include <sched.h>
+#include <seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
-#include <algorithm>
-#include <cstddef>
-#include <string_view>
-#include <vector>
+#include <map>
+#include <memory>
+
+#include "reports/support/descriptor.hpp"
+#include "reports/support/error.hpp"
 
 namespace headroom {
 namespace {
 
-#if defined(__x86_64__)
-constexpr std::uint32_t own_architecture = AUDIT_ARCH_X86_64;
-#elif defined(__aarch64__) && defined(__AARCH64EL__)
-constexpr std::uint32_t own_architecture = AUDIT_ARCH_AARCH64;
-#else
-constexpr std::uint32_t own_architecture = 0;
-#endif
-
 struct CallForm {
-  long number;
+  const char* name;
   FileAction action;
-  // A letter for each argument: d and p for a descriptor and a path, D and P for those of the new
-  // name, f for flags, and v for any other value.
-  std::string_view arguments;
+  std::string_view letters;  // As FileCall explains them.
   int implied_flags = 0;
 };
 
-const std::vector<CallForm>& call_forms() {
+std::vector<CallForm> all_call_forms() {
   using enum FileAction;
-  static const std::vector<CallForm> forms = {
-#if defined(__x86_64__) || defined(__aarch64__)
-    {SYS_newfstatat, status, "dpvf"},
-    {SYS_openat, open, "dpfv"},
-    {SYS_statx, extended_status, "dpfvv"},
-    {SYS_statfs, file_system_status, "pv"},
-    {SYS_faccessat, access, "dpv"},
-    {SYS_faccessat2, access, "dpvf"},
-    {SYS_readlinkat, read_link, "dpvv", AT_SYMLINK_NOFOLLOW},
-    {SYS_getxattr, read_attributes, "p"},
-    {SYS_lgetxattr, read_attributes, "p", AT_SYMLINK_NOFOLLOW},
-    {SYS_listxattr, read_attributes, "p"},
-    {SYS_llistxattr, read_attributes, "p", AT_SYMLINK_NOFOLLOW},
-    {SYS_getdents64, list, "dvv"},
-    {SYS_lseek, rewind, "d"},
-    {SYS_chdir, enter, "p"},
-    {SYS_execve, execute, "p"},
-    {SYS_mkdirat, make_folder, "dpv"},
-    {SYS_mknodat, make_node, "dp"},
-    {SYS_symlinkat, symbolic_link, "vdp"},
-    {SYS_linkat, hard_link, "dpDPf"},
-    {SYS_unlinkat, remove, "dpf"},
-    {SYS_renameat, rename, "dpDP"},
-    {SYS_renameat2, rename, "dpDPf"},
-    {SYS_truncate, truncate, "pv"},
-    {SYS_fchmod, set_mode, "dv"},
-    {SYS_fchmodat, set_mode, "dpv"},
-    {SYS_utimensat, set_dates, "dpvf"},
-    {SYS_fchown, set_other, "d"},
-    {SYS_fchownat, set_other, "dpvvf"},
-    {SYS_setxattr, set_other, "p"},
-    {SYS_lsetxattr, set_other, "p", AT_SYMLINK_NOFOLLOW},
-    {SYS_fsetxattr, set_other, "d"},
-    {SYS_removexattr, set_other, "p"},
-    {SYS_lremovexattr, set_other, "p", AT_SYMLINK_NOFOLLOW},
-    {SYS_fremovexattr, set_other, "d"},
-#endif
-#if defined(__x86_64__)
-    {SYS_open, open, "pfv"},
-    {SYS_creat, open, "pv", O_WRONLY | O_CREAT | O_TRUNC},
-    {SYS_stat, status, "pv"},
-    {SYS_lstat, status, "pv", AT_SYMLINK_NOFOLLOW},
-    {SYS_access, access, "pv"},
-    {SYS_readlink, read_link, "pvv", AT_SYMLINK_NOFOLLOW},
-    {SYS_mkdir, make_folder, "pv"},
-    {SYS_mknod, make_node, "p"},
-    {SYS_symlink, symbolic_link, "vp"},
-    {SYS_link, hard_link, "pP"},
-    {SYS_unlink, remove, "p"},
-    {SYS_rmdir, remove, "p", AT_REMOVEDIR},
-    {SYS_rename, rename, "pP"},
-    {SYS_chmod, set_mode, "pv"},
-    {SYS_chown, set_other, "p"},
-    {SYS_lchown, set_other, "p", AT_SYMLINK_NOFOLLOW},
-    {SYS_utime, set_other, "p"},
-    {SYS_utimes, set_other, "p"},
-    {SYS_futimesat, set_other, "dp"},
-#endif
+  return {
+      {"open", open, "pfv"},
+      {"openat", open, "dpfv"},
+      {"creat", open, "pv", O_WRONLY | O_CREAT | O_TRUNC},
+      {"stat", status, "pv"},
+      {"lstat", status, "pv", AT_SYMLINK_NOFOLLOW},
+      {"newfstatat", status, "dpvf"},
+      {"statx", extended_status, "dpfvv"},
+      {"access", access, "pv"},
+      {"faccessat", access, "dpv"},
+      {"faccessat2", access, "dpvf"},
+      {"readlink", read_link, "pbn", AT_SYMLINK_NOFOLLOW},
+      {"readlinkat", read_link, "dpbn", AT_SYMLINK_NOFOLLOW},
+      {"statfs", look, "p"},
+      {"getxattr", look, "p"},
+      {"lgetxattr", look, "p", AT_SYMLINK_NOFOLLOW},
+      {"listxattr", look, "p"},
+      {"llistxattr", look, "p", AT_SYMLINK_NOFOLLOW},
+      {"inotify_add_watch", look, "-p"},
+      {"getdents64", list, "dbn"},
+      {"lseek", rewind, "d"},
+      {"chdir", enter, "p"},
+      {"getcwd", name_working_folder, "bn"},
+      {"execve", execute, "pv"},
+      {"execveat", execute, "dpv-f"},
+      {"mkdir", make_folder, "p"},
+      {"mkdirat", make_folder, "dp"},
+      {"mknod", make_node, "p"},
+      {"mknodat", make_node, "dp"},
+      {"symlink", symbolic_link, "-p"},
+      {"symlinkat", symbolic_link, "-dp"},
+      {"link", hard_link, "pP"},
+      {"linkat", hard_link, "dpDPf"},
+      {"unlink", remove, "p"},
+      {"unlinkat", remove, "dpf"},
+      {"rmdir", remove, "p", AT_REMOVEDIR},
+      {"rename", rename, "pP"},
+      {"renameat", rename, "dpDP"},
+      {"renameat2", rename, "dpDPf"},
+      {"truncate", truncate, "pv"},
+      {"chmod", set_attribute, "p"},
+      {"fchmod", set_attribute, "d"},
+      {"fchmodat", set_attribute, "dp"},
+      {"chown", set_attribute, "p"},
+      {"lchown", set_attribute, "p", AT_SYMLINK_NOFOLLOW},
+      {"fchown", set_attribute, "d"},
+      {"fchownat", set_attribute, "dp--f"},
+      {"utime", set_attribute, "p"},
+      {"utimes", set_attribute, "p"},
+      {"futimesat", set_attribute, "dp"},
+      {"utimensat", set_attribute, "dp-f"},
+      {"setxattr", set_attribute, "p"},
+      {"lsetxattr", set_attribute, "p", AT_SYMLINK_NOFOLLOW},
+      {"fsetxattr", set_attribute, "d"},
+      {"removexattr", set_attribute, "p"},
+      {"lremovexattr", set_attribute, "p", AT_SYMLINK_NOFOLLOW},
+      {"fremovexattr", set_attribute, "d"},
+      {"mmap", map, "---fd"},
+      {"fcntl", control, "dvv"},
+      {"pwrite64", write_file, "d"},
+      {"pwritev", write_file, "d"},
+      {"ftruncate", write_file, "d"},
+      {"fallocate", write_file, "d"},
+      {"copy_file_range", write_file, "--d"},
+      {"write", write, "dbn"},
+      {"writev", write, "din"},
+      {"pwritev2", write, "din"},
+      {"sendfile", write, "d"},
+      {"splice", write, "--d"},
+      {"sendto", send, "dbn-al"},
+      {"sendmsg", send, "dm"},
+      {"sendmmsg", send, "dmn"},
+      {"bind", bind, "dal"},
+      {"listen", listen, "d"},
+      {"connect", connect, "dal"},
+      {"getsockname", name_socket, "dvv"},
+      {"getpeername", name_socket, "dvv"},
   };
+}
+
+// By number, without the calls that this processor lacks.
+const std::map<long, CallForm>& call_forms() {
+  static const std::map<long, CallForm> forms = [] {
+    std::map<long, CallForm> known;
+    for (const CallForm& form : all_call_forms()) {
+      if (const int number = seccomp_syscall_resolve_name(form.name); number >= 0)
+        known.emplace(number, form);
+    }
+    return known;
+  }();
   return forms;
 }
 
-// Other ways to reach files, which fail as on an older kernel, so that callers use those above:
-// io_uring_setup, openat2, fchmodat2, the four *xattrat, file_getattr and file_setattr. Calls this
-// new have one number on all architectures.
-constexpr std::array<long, 9> absent_calls{425, 437, 452, 463, 464, 465, 466, 468, 469};
-constexpr std::uint32_t first_x32_call = 0x40000000;
+// Other ways to reach files and sockets fail as on an older kernel, so that callers use those
+// above: io_uring_setup, openat2, fchmodat2, the four *xattrat, file_getattr and file_setattr.
+// libseccomp may not know their names, and calls this new have one number on all processors.
+constexpr std::array<int, 9> absent_calls{425, 437, 452, 463, 464, 465, 466, 468, 469};
 
-// SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, of Linux 5.19: a signal does not undo a call that is
-// being answered.
-constexpr unsigned long answers_are_awaited = 1 << 5;
+using Conditions = std::vector<scmp_arg_cmp>;
 
-sock_filter bpf_load(std::size_t offset) {
-  return {BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<std::uint32_t>(offset)};
+scmp_arg_cmp bits_are(std::size_t argument, std::uint64_t mask, std::uint64_t value) {
+  return {static_cast<unsigned>(argument), SCMP_CMP_MASKED_EQ, mask, value};
 }
-// The low half, on a little-endian machine.
-sock_filter bpf_load_argument(std::size_t index) {
-  return bpf_load(offsetof(seccomp_data, args) + index * sizeof(std::uint64_t));
-}
-sock_filter bpf_skip(int test, long value, std::size_t if_true, std::size_t if_false) {
-  return {static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), static_cast<std::uint8_t>(if_true),
-          static_cast<std::uint8_t>(if_false), static_cast<std::uint32_t>(value)};
-}
-sock_filter bpf_return(std::uint32_t verdict) { return {BPF_RET | BPF_K, 0, 0, verdict}; }
-
-std::vector<sock_filter> verdict_on(const CallForm& form, Stopping stopping) {
-  const bool shields = stopping == Stopping::to_shield;
-  const sock_filter stop = bpf_return(shields ? SECCOMP_RET_USER_NOTIF : SECCOMP_RET_TRACE);
-  const sock_filter allow = bpf_return(SECCOMP_RET_ALLOW);
-  if (form.action == FileAction::rewind) {
-    return {bpf_load_argument(1),
-            bpf_skip(BPF_JEQ, 0, 0, 3),
-            bpf_load_argument(2),
-            bpf_skip(BPF_JEQ, SEEK_SET, 0, 1),
-            stop,
-            allow};
-  }
-  // This is how glibc spells fstat, which needs no answer.
-  const bool is_status =
-      form.action == FileAction::status || form.action == FileAction::extended_status;
-  if (const std::size_t flags = form.arguments.find('f');
-      is_status && flags < form.arguments.size())
-    return {bpf_load_argument(flags),
-            bpf_skip(BPF_JSET, AT_EMPTY_PATH | (shields ? 0 : AT_SYMLINK_NOFOLLOW), 1, 0), stop,
-            allow};
-  return {stop};
+scmp_arg_cmp int_is(std::size_t argument, std::uint64_t value) {
+  return bits_are(argument, UINT32_MAX, value);
 }
 
-bool is_watched(const CallForm& form) {
+// The call is stopped if it meets all the conditions of any one list.
+std::vector<Conditions> when_stopped(const CallForm& form, Stopping stopping) {
   using enum FileAction;
+  const bool shields = stopping == Stopping::to_shield;
   const FileAction action = form.action;
-  if (action == status || action == extended_status || action == access)
-    return (form.implied_flags & AT_SYMLINK_NOFOLLOW) == 0;
-  // A tracer is told of each new program in another way.
-  return action == open || changes_entry(action);
+  const bool is_status = action == status || action == extended_status;
+  const bool is_watched = is_status || action == access
+                              ? (form.implied_flags & AT_SYMLINK_NOFOLLOW) == 0
+                              : action == open || changes_entry(action);
+  if (!shields && !is_watched) return {};
+  const std::size_t flags = form.letters.find('f');
+  // AT_EMPTY_PATH is how glibc spells fstat, which needs no answer.
+  if (is_status && flags != std::string_view::npos)
+    return {{bits_are(flags, AT_EMPTY_PATH | (shields ? 0 : AT_SYMLINK_NOFOLLOW), 0)}};
+  if (action == rewind) return {{{1, SCMP_CMP_EQ, 0, 0}, int_is(2, SEEK_SET)}};
+  if (action == map) return {{bits_are(flags, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED)}};
+  if (action == execute && flags == std::string_view::npos)
+    return {{{3, SCMP_CMP_NE, first_program_mark, 0}}};
+  if (action != control) return {Conditions()};
+  std::vector<Conditions> commands;
+  for (const int command : {F_GETFL, F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW})
+    commands.push_back({int_is(1, static_cast<std::uint64_t>(command))});
+  return commands;
+}
+
+void require_of_libseccomp(long result) {
+  if (result < 0) {
+    throw SystemError("libseccomp could not make the filter: {}",
+                      std::generic_category().message(static_cast<int>(-result)));
+  }
+}
+
+// The child of vfork must not allocate, so it is given the finished program to load.
+std::vector<sock_filter> program_of(scmp_filter_ctx filter) {
+  const Descriptor file(memfd_create("filter", MFD_CLOEXEC));
+  require_of_libseccomp(seccomp_export_bpf(filter, file.get()));
+  std::vector<sock_filter> program(BPF_MAXINSNS);
+  const long size = pread(file.get(), program.data(), program.size() * sizeof(sock_filter), 0);
+  require_of_libseccomp(size < 0 ? -errno : 0);
+  program.resize(static_cast<std::size_t>(size) / sizeof(sock_filter));
+  return program;
 }
 
 }  // namespace
 
-std::vector<sock_filter> file_call_filter(Stopping stopping) {
-  // A build that is only watched must work as it would otherwise.
+std::vector<sock_filter> call_filter(Stopping stopping) {
+  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
+                                                      seccomp_release);
+  const auto add = [&](std::uint32_t verdict, long number, const Conditions& conditions = {}) {
+    require_of_libseccomp(seccomp_rule_add_array(filter.get(), verdict, static_cast<int>(number),
+                                                 static_cast<unsigned>(conditions.size()),
+                                                 conditions.data()));
+  };
+  // A build that is only watched must work as it would otherwise, 32-bit programs too.
   const bool shields = stopping == Stopping::to_shield;
-  const sock_filter absent = bpf_return(shields ? SECCOMP_RET_ERRNO | ENOSYS : SECCOMP_RET_ALLOW);
-  std::vector<sock_filter> filter{
-      bpf_load(offsetof(seccomp_data, arch)),
-      bpf_skip(BPF_JEQ, own_architecture, 1, 0),
-      bpf_return(shields ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ALLOW),
-      bpf_load(offsetof(seccomp_data, nr)),
-      bpf_skip(BPF_JGE, first_x32_call, 0, 1),
-      absent};
-  for (const CallForm& form : call_forms()) {
-    if (!shields && !is_watched(form)) continue;
-    const std::vector<sock_filter> verdict = verdict_on(form, stopping);
-    filter.push_back(bpf_skip(BPF_JEQ, form.number, 0, verdict.size()));
-    filter.insert(filter.end(), verdict.begin(), verdict.end());
+  require_of_libseccomp(seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH,
+                                         shields ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_ALLOW));
+  for (const auto& [number, form] : call_forms()) {
+    for (const Conditions& conditions : when_stopped(form, stopping))
+      add(SCMP_ACT_TRACE(0), number, conditions);
   }
-  for (const long number : absent_calls) {
-    if (shields) filter.insert(filter.end(), {bpf_skip(BPF_JEQ, number, 0, 1), absent});
-  }
-  if (!shields) {
+  if (shields) {
+    for (const int number : absent_calls) add(SCMP_ACT_ERRNO(ENOSYS), number);
+    // A process that closed its memory to the keeper could open no file.
+    add(SCMP_ACT_ERRNO(0), SCMP_SYS(prctl), {int_is(0, PR_SET_DUMPABLE), int_is(1, 0)});
+  } else {
     // A process has only one tracer, so ours must learn of these.
-    const sock_filter stop = bpf_return(SECCOMP_RET_TRACE);
-    filter.insert(filter.end(),
-                  {bpf_skip(BPF_JEQ, SYS_ptrace, 0, 1), stop, bpf_skip(BPF_JEQ, SYS_clone, 0, 3),
-                   bpf_load_argument(0), bpf_skip(BPF_JSET, CLONE_UNTRACED, 0, 1), stop});
+    add(SCMP_ACT_TRACE(0), SCMP_SYS(ptrace));
+    add(SCMP_ACT_TRACE(0), SCMP_SYS(clone), {bits_are(0, CLONE_UNTRACED, CLONE_UNTRACED)});
   }
-  filter.push_back(bpf_return(SECCOMP_RET_ALLOW));
-  return filter;
+  return program_of(filter.get());
 }
 
-std::optional<FileCall> decode_call(const seccomp_data& data) {
-  const auto found = std::ranges::find(call_forms(), data.nr, &CallForm::number);
+std::optional<FileCall> decode_call(const RawCall& raw) {
+  const auto found = call_forms().find(raw.number);
   if (found == call_forms().end()) return std::nullopt;
-  const CallForm& form = *found;
-  FileCall call{.action = form.action, .flags = form.implied_flags};
+  const CallForm& form = found->second;
+  FileCall call{.action = form.action,
+                .flags = form.implied_flags,
+                .letters = form.letters,
+                .arguments = raw.arguments};
   std::size_t values = 0;
-  for (std::size_t at = 0; at < form.arguments.size(); ++at) {
-    const char letter = form.arguments[at];
-    const std::uint64_t argument = data.args[at];
+  for (std::size_t at = 0; at < form.letters.size(); ++at) {
+    const char letter = form.letters[at];
+    const std::uint64_t argument = raw.arguments[at];
     if (letter == 'd') call.name.folder = static_cast<int>(argument);
     if (letter == 'p') call.name.path = argument;
     if (letter == 'D') call.new_name.folder = static_cast<int>(argument);
@@ -200,23 +223,6 @@ std::optional<FileCall> decode_call(const seccomp_data& data) {
     if (letter == 'v') call.values.at(values++) = argument;
   }
   return call;
-}
-
-Descriptor stop_file_calls() {
-  if (call_forms().empty()) {
-    errno = ENOSYS;
-    return {};
-  }
-  std::vector<sock_filter> filter = file_call_filter(Stopping::to_shield);
-  const sock_fprog program{static_cast<std::uint16_t>(filter.size()), filter.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return {};
-  // Without the second, some kernels slow a filtered process down against speculation.
-  const unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-  long listener =
-      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | answers_are_awaited, &program);
-  if (listener < 0 && errno == EINVAL)
-    listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
-  return Descriptor(static_cast<int>(listener));
 }
 
 }  // namespace headroom

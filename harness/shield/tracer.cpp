@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fmt/format.h>
+#include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
@@ -9,7 +10,6 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -41,14 +41,26 @@ std::uint64_t address_of_program_path(pid_t process) {
 
 }  // namespace
 
-Tracer::Tracer(FileWatch& watch) : watch_(watch), filter_(file_call_filter(Stopping::to_watch)) {}
+Tracer::Tracer(FileWatch& watch, Shield* shield)
+    : watch_(watch),
+      shield_(shield),
+      filter_(call_filter(shield != nullptr ? Stopping::to_shield : Stopping::to_watch)) {}
 
-void Tracer::prepare_child() {
-  const sock_fprog program{static_cast<std::uint16_t>(filter_.size()), filter_.data()};
+void Tracer::execute(const char* program, char* const* arguments, char* const* environment) {
+  const sock_fprog filter{static_cast<std::uint16_t>(filter_.size()), filter_.data()};
   is_child_traced_ = ptrace(PTRACE_TRACEME, 0, 0, 0) == 0;
+  // Without SPEC_ALLOW, some kernels slow a filtered process down against speculation.
   if (!is_child_traced_ || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) != 0)
+      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) != 0)
     child_error_ = errno;
+  if (child_error_ == 0 || shield_ == nullptr)
+    syscall(SYS_execve, program, arguments, environment, first_program_mark);
+}
+
+std::string Tracer::refusal() const {
+  if (child_error_ == 0) return "";
+  return fmt::format("the kernel refused ptrace or seccomp ({})",
+                     std::generic_category().message(child_error_));
 }
 
 // Only a child that is seized can be stopped and continued as usual, and a parent that waits in
@@ -56,13 +68,12 @@ void Tracer::prepare_child() {
 // instruction.
 void Tracer::follow(pid_t child) {
   if (child_error_ != 0) {
-    refusal_ = fmt::format("the kernel refused ptrace or seccomp ({})",
-                           std::generic_category().message(child_error_));
-    if (is_child_traced_) obstacle_ = refusal_;
+    if (is_child_traced_) obstacle_ = refusal();
     return;
   }
   constexpr long options = PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE |
-                           PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_EXITKILL;
+                           PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_EXITKILL |
+                           PTRACE_O_TRACESYSGOOD;
   const auto has_stopped = [&] {
     siginfo_t info{};
     return waitid(P_PID, static_cast<id_t>(child), &info, WSTOPPED | WEXITED | WNOWAIT) == 0 &&
@@ -79,37 +90,52 @@ void Tracer::follow(pid_t child) {
 void Tracer::on_stop(pid_t thread, int status) {
   const int event = status >> 16;
   const int signal = WSTOPSIG(status);
-  try {
-    if (event == PTRACE_EVENT_SECCOMP) see_call(thread);
-    if (event == PTRACE_EVENT_EXEC) see_program(thread);
-  } catch (const Refusal&) {
-    // The call is then never made.
-    kill(thread, SIGKILL);
+  if (event == PTRACE_EVENT_SECCOMP) {
+    return calls_.begin(thread, [this](const RawCall& raw, const Caller& caller) {
+      if (shield_ == nullptr) return watch_call(raw, caller);
+      // A filter of the build's own may stop other calls.
+      const std::optional<FileCall> call = decode_call(raw);
+      return call ? shield_->answer(*call, caller) : Answer();
+    });
   }
+  if (signal == (SIGTRAP | 0x80)) return calls_.end(thread);
+  if (event == PTRACE_EVENT_EXEC) {
+    // A thread that starts a program takes over its process's id.
+    unsigned long former_id = 0;
+    ptrace(PTRACE_GETEVENTMSG, thread, 0, &former_id);
+    calls_.forget(static_cast<pid_t>(former_id));
+    calls_.forget(thread);
+    // A shield has shown the watch the execve itself.
+    if (shield_ == nullptr) see_program(thread);
+  }
+  // A traced thread is woken even by a signal that it ignores, and epoll_wait would then fail.
+  if (event == 0 && signal == SIGCHLD) Registers(thread).restart_unless_handled();
   if (!obstacle_.empty()) kill(thread, SIGKILL);
   const bool is_meant_to_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
   ptrace(is_meant_to_stop ? PTRACE_LISTEN : PTRACE_CONT, thread, 0, long{event == 0 ? signal : 0});
 }
 
-void Tracer::see_call(pid_t thread) {
-  __ptrace_syscall_info info{};
-  if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof info, &info) <= 0) {
-    if (errno != ESRCH) obstacle_ = "the kernel is older than Linux 5.3";
-    return;
-  }
-  seccomp_data data{};
-  data.nr = static_cast<int>(info.seccomp.nr);
-  std::ranges::copy(info.seccomp.args, data.args);
-  if (data.nr == SYS_ptrace || data.nr == SYS_clone) {
+void Tracer::on_exit(pid_t thread) {
+  calls_.forget(thread);
+  if (shield_ != nullptr) shield_->ending().on_exit(thread);
+}
+
+Answer Tracer::watch_call(const RawCall& raw, const Caller& caller) {
+  if (raw.number == SYS_ptrace || raw.number == SYS_clone)
     obstacle_ = "it traces processes itself, as debuggers and sanitizers do";
-  } else if (const std::optional<FileCall> call = decode_call(data)) {
-    watch_.see(*call, {.thread = thread});
+  try {
+    if (const std::optional<FileCall> call = decode_call(raw)) watch_.see(*call, caller);
+    if (obstacle_.empty()) return {};
+  } catch (const Refusal&) {
+    // The build has tried to change what its guard protects.
   }
+  kill(caller.thread, SIGKILL);
+  return {.is_held = true};
 }
 
 void Tracer::see_program(pid_t process) {
-  const std::string program = fmt::format("/proc/{}/exe", process);
-  if (gains_privilege(program)) obstacle_ = "it runs a program that gains privileges";
+  if (shield_ == nullptr && gains_privilege(fmt::format("/proc/{}/exe", process)))
+    obstacle_ = "it runs a program that gains privileges";
   watch_.see({.action = FileAction::execute, .name = {AT_FDCWD, address_of_program_path(process)}},
              {.thread = process});
 }

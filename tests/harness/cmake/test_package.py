@@ -66,6 +66,7 @@ def test_from_the_debian_package(headroom, project):
         "libfmt",
         "libpugixml",
         "libre2",
+        "libseccomp",
         "libsqlite3",
         "libyaml-cpp",
     ):

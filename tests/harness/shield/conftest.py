@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from driving import PROGRAM, Headroom, needs
+from mock_servers import MockHub
 
 NOBODY = 65534
 
@@ -113,3 +114,9 @@ def project(request, monkeypatch, dump):
     # Only its owner can reach pytest's own folder.
     with tempfile.TemporaryDirectory() as top:
         yield Project(Path(top).resolve(), dump, user, python)
+
+
+@pytest.fixture
+def hub():
+    with MockHub() as server:
+        yield server

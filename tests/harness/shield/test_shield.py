@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -122,15 +123,16 @@ def test_shell_tools_and_sqlite_work_on_what_was_there(project):
 def test_a_large_file_is_not_copied(project):
     for name in ("log", "data"):
         os.truncate(project.write(name, "start"), 100 * GIB)
-    log = project.run_unchanged(f"""
+    project.run_unchanged(f"""
         import os
         with open("log", "a") as file:
             file.write("end")
         os.rename("log", "old")
         assert os.stat("old").st_size == {100 * GIB + 3} and os.stat("old").st_blocks < 100
-        assert open("data", "rb+").read(5) == b"start"
+        with open("data", "rb+") as file:
+            file.write(b"S")
+        assert open("data", "rb").read(5) == b"Start" and os.stat("data").st_blocks < 100
     """)
-    assert f"headroom: {project.folder}/data is over 1 GiB" in log and "`build.writes`" in log
 
 
 def test_a_long_listing_may_be_left_and_begun_again(project):
@@ -176,62 +178,62 @@ def test_what_the_user_may_not_change_still_fails(project):
     """)
 
 
-def test_listed_paths_caches_and_commands_before_are_really_written(project):
-    project.write("module.py", "")
+def test_listed_paths_and_commands_before_are_really_written(project):
     script = """
-        import os, module
+        import os
         from pathlib import Path
-        for name in ("out/7.tmp", "out/other", "plots/a/b", "~/.cache/huggingface/hub/model",
-                     "~/.cache/torch/hub/model", "~/.cache/huggingface/datasets/features"):
-            Path(name).expanduser().parent.mkdir(parents=True, exist_ok=True)
-            Path(name).expanduser().write_text("new")
+        for name in ("out/7.tmp", "out/other", "plots/a/b"):
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text("new")
         os.replace("out/7.tmp", "out/7.json")
         assert sorted(os.listdir("out")) == ["7.json", "other"]
     """
     build = "writes: ['out/{n}.json', plots/]\n  before: touch prepared"
-    project.run(script, build, "matrix: {n: 7}", env={"PYTHONDONTWRITEBYTECODE": ""})
-    cache = project.top / "home/.cache"
+    project.run(script, build, "matrix: {n: 7}")
     assert {path for path, state in project.files().items() if b"new" in state} == {
         project.folder / "out/7.json",
         project.folder / "plots/a/b",
-        cache / "huggingface/hub/model",
-        cache / "torch/hub/model",
     }
     assert (project.folder / "prepared").exists()
-    assert list(project.folder.glob("__pycache__/module.*.pyc"))
-    assert project.set_aside() == f"out/other, {cache}/huggingface/datasets/"
+    assert project.set_aside() == "out/other"
 
 
-def test_a_cache_that_has_the_project_in_it_is_shielded(project):
-    project.run_unchanged("open('ckpt', 'w')", env={"HF_HUB_CACHE": str(project.top)})
-    assert project.set_aside() == "ckpt"
+def test_the_root_may_be_listed_as_written(project):
+    project.run("open('ckpt', 'w').write('new')", "writes: /")
+    assert (project.folder / "ckpt").read_text() == "new"
+
+
+@for_each_user
+def test_shared_memory_works_and_a_checkpoint_there_is_kept(project):
+    with tempfile.NamedTemporaryFile("w+", dir="/dev/shm") as checkpoint:
+        checkpoint.write("trained")
+        checkpoint.flush()
+        os.fchmod(checkpoint.fileno(), 0o666)
+        project.run_unchanged(f"""
+            import multiprocessing, multiprocessing.shared_memory as shared
+            def work(name, done):
+                memory = shared.SharedMemory(name)
+                memory.buf[0] = 7
+                done.release()
+            if __name__ == "__main__":
+                context = multiprocessing.get_context("spawn")
+                memory, done = shared.SharedMemory(create=True, size=9), context.Semaphore(0)
+                context.Process(target=work, args=(memory.name, done)).start()
+                assert done.acquire(timeout=60) and memory.buf[0] == 7
+                memory.unlink()
+                open("{checkpoint.name}", "w").write("zeros")
+                assert open("{checkpoint.name}").read() == "zeros"
+                open("{checkpoint.name}.new", "w")
+        """)
+        assert Path(checkpoint.name).read_text() == "trained"
+        assert not Path(f"{checkpoint.name}.new").exists()
+        assert project.set_aside() == checkpoint.name
 
 
 def test_an_empty_path_is_refused(project):
     case = project.case("open('ckpt', 'w')", "writes: '${OUT}'")
     text = project("run", case, env={"OUT": ""}, status=None)
     assert "'${OUT}' under `build.writes` is empty" in text and project.statuses() == {"a": "error"}
-
-
-def test_sockets_fit_in_the_temporary_folder_however_long_the_users_is(project):
-    long = project.top / ("long" * 25)
-    long.mkdir()
-    script = """
-        import multiprocessing.connection, os
-        print(os.environ["TMPDIR"])
-        multiprocessing.connection.Listener().close()
-    """
-    assert not Path(project.run_unchanged(script, env={"TMPDIR": str(long)}).strip()).exists()
-
-
-def test_trackers_are_off_unless_the_user_sets_them(project):
-    script = """
-        import os
-        print(*map(os.getenv, ["WANDB_MODE", "COMET_START_ONLINE", "COMET_AUTO_LOG_DISABLE"]))
-    """
-    assert project.run(script) == "disabled 0 1\n"
-    own = project.run(script, "env: {WANDB_MODE: offline}", env={"COMET_START_ONLINE": "1"})
-    assert own == "offline 1 None\n"
 
 
 def test_a_killed_run_leaves_nothing(project):
@@ -245,14 +247,14 @@ def test_a_killed_run_leaves_nothing(project):
 
 
 def test_a_kernel_that_refuses_is_an_error_with_a_way_out(project):
-    """The kernel allows a process one listener, so it refuses a run inside a shielded build."""
-    inner = "compiler: xla\ntarget: gpu-h100-1\nbuild: {command: touch ran-%s, writes: [%s]}"
+    """The kernel allows a process one tracer, so it refuses a run inside a shielded build."""
+    inner = "compiler: xla\ntarget: gpu-h100-1\nbuild: {command: touch ran-%s, %s}"
     project.write("refused.yaml", inner % ("refused", ""))
-    project.write("allowed.yaml", inner % ("allowed", "/"))
+    project.write("allowed.yaml", inner % ("allowed", "writes: /, network: true"))
     script = f"import os; os.system('{PROGRAM} run refused.yaml allowed.yaml --out inner')"
     log = " ".join(project.run(script, "writes: [ran-refused, ran-allowed]").split())
-    assert "the kernel refused a seccomp filter with a listener (Device or resource busy)" in log
-    assert "set `build.writes: [/]`" in log
+    assert "the kernel refused ptrace or seccomp (Operation not permitted)" in log
+    assert "set `build.writes: [/]` and `build.network: true`" in log
     assert [path.name for path in project.folder.glob("ran-*")] == ["ran-allowed"]
 
 

@@ -120,7 +120,9 @@ def test_a_build_makes_no_network_connection(headroom, target):
         "-c",
         start,
     ]
-    case = headroom.target_case(target, *command, build="writes: calls")
+    # strace needs ptrace for itself.
+    unshielded = "writes: /\n  network: true\n  watch: false"
+    case = headroom.target_case(target, *command, build=unshielded)
     headroom("run", case, env={"TPU_SKIP_MDS_QUERY": ""})
     assert "execve(" in calls.read_text()
     assert "AF_INET" not in calls.read_text()
