@@ -114,11 +114,12 @@ bool send_outcome(int socket, const Outcome& outcome) {
                 outcome.why_log_is_cut,
                 outcome.why_unwatched,
                 outcome.obstacle,
+                outcome.refused_requests,
+                outcome.ended_for_sending,
                 std::to_string(outcome.uses.size())};
   for (const auto& [path, use] : outcome.uses)
     fields.insert(fields.end(), {path, std::to_string(use.ways), use.stamp});
   add_list(fields, outcome.set_aside);
-  add_list(fields, outcome.network_notes);
   return send_fields(socket, fields);
 }
 
@@ -135,10 +136,11 @@ std::optional<Outcome> receive_outcome(int socket) {
   outcome.why_log_is_cut = *field++;
   outcome.why_unwatched = *field++;
   outcome.obstacle = *field++;
+  outcome.refused_requests = *field++;
+  outcome.ended_for_sending = *field++;
   for (auto count = std::stoul(*field++); count > 0; --count, field += 3)
     outcome.uses[field[0]] = {std::stoi(field[1]), field[2]};
   outcome.set_aside = take_list(field);
-  outcome.network_notes = take_list(field);
   return outcome;
 }
 

@@ -33,9 +33,12 @@ struct Outcome {
   double seconds = 0;
   Bytes max_rss = 0;
   std::string why_not_started{};
-  std::string why_log_is_cut{};              // Empty if the log has all that the job printed.
-  std::vector<std::string> set_aside{};      // The paths that a shielded job would have changed.
-  std::vector<std::string> network_notes{};  // What a shielded job was kept from sending.
+  std::string why_log_is_cut{};          // Empty if the log has all that the job printed.
+  std::vector<std::string> set_aside{};  // The paths that a shielded job would have changed.
+  // Sentences for the result: which requests of a shielded job were not sent, and where the job was
+  // ended for sending, unless its own record says so. Each may be empty.
+  std::string refused_requests{};
+  std::string ended_for_sending{};
   FileUses uses{};
   std::string why_unwatched{};  // Empty if `uses` is all that a watched job did.
   std::string obstacle{};  // Why it was ended, and can only run unwatched. Empty if it was not.

@@ -58,7 +58,7 @@ std::vector<pid_t> find_descendants() {
 class RunningJob {
  public:
   explicit RunningJob(const Job& job)
-      : log_(job.log), watch_(job.guard), leader_(start_leader(job)) {}
+      : directory_(job.directory), log_(job.log), watch_(job.guard), leader_(start_leader(job)) {}
 
   // Waits for the job itself, not for what it leaves behind.
   void wait(int signals, int launcher, std::optional<double> timeout) {
@@ -72,11 +72,14 @@ class RunningJob {
       const double longest = is_script_ending() ? 0.1 : 3600;
       poll(watched.data(), watched.size(),
            is_behind_ ? 0 : static_cast<int>(std::min(left, longest) * 1000) + 1);
-      log_.copy();
-      bool must_stop = watched[1].revents != 0;
-      for (signalfd_siginfo info{}; read(signals, &info, sizeof info) > 0;) {
-        must_stop = must_stop || info.ssi_signo != SIGCHLD;
-      }
+      // This loop turns once for each stopped call, so it makes no call that it can do without.
+      if (watched[2].revents != 0) log_.copy();
+      std::array<signalfd_siginfo, 4> pending{};
+      const bool has_signals = read(signals, pending.data(), sizeof pending) > 0;
+      const bool must_stop = watched[1].revents != 0 ||
+                             (has_signals && std::ranges::any_of(pending, [](const auto& info) {
+                                return info.ssi_signo != 0 && info.ssi_signo != SIGCHLD;
+                              }));
       if (must_stop) return end_with(Outcome::interrupted, 0);
     }
   }
@@ -102,7 +105,8 @@ class RunningJob {
     outcome_.why_log_is_cut = log_.failure();
     if (shield_) {
       outcome_.set_aside = shield_->finish(outcome_.ending == Outcome::exited);
-      outcome_.network_notes = shield_->notes();
+      outcome_.refused_requests = shield_->refused_requests();
+      outcome_.ended_for_sending = shield_->ending().note(directory_);
     }
     outcome_.uses = watch_.take_uses();
     outcome_.why_unwatched =
@@ -179,6 +183,7 @@ class RunningJob {
     return is_behind_ = true;
   }
 
+  std::string directory_;
   LogPipe log_;
   FileWatch watch_;
   std::optional<Shield> shield_;

@@ -10,6 +10,7 @@
 
 #include "harness/files/paths.hpp"
 #include "harness/text/digest.hpp"
+#include "reports/support/descriptor.hpp"
 
 namespace headroom {
 namespace fs = std::filesystem;
@@ -33,6 +34,28 @@ bool rename_unless_taken(const std::string& from, const std::string& to) {
 
 }  // namespace
 
+bool Caches::make_real_folder_for(const std::string& path) {
+  const std::string folder = folder_part(path);
+  std::error_code error;
+  // The build may have replaced a real link on the way with a folder of its own.
+  if (fs::weakly_canonical(folder, error) != folder) return false;
+  fs::create_directories(folder, error);
+  view_.forget_folders();
+  return !error;
+}
+
+bool Caches::share_lock(const Place& place, int flags) {
+  static const RE2 lock(R"(\.locks/\w+--[^/]+/[^/]+\.lock)", RE2::Latin1);
+  if (place.is_in_layer || place.error != 0 || (place.type != 0 && (flags & O_EXCL) != 0) ||
+      (place.type == 0 && (flags & O_CREAT) == 0) ||
+      !is_in_cache_as(place.path, rules_.hugging_face_hub, lock) ||
+      !make_real_folder_for(place.path))
+    return false;
+  const Descriptor file(open(place.path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0664));
+  struct stat status {};
+  return fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+}
+
 void Caches::begin_download(Place& place) {
   static const RE2 of_hugging_face(R"(\w+--[^/]+/blobs/[^/]+\.incomplete)", RE2::Latin1);
   static const RE2 of_torch(R"(.+\.[0-9a-f]{32}\.partial)", RE2::Latin1);
@@ -40,12 +63,7 @@ void Caches::begin_download(Place& place) {
       (!is_in_cache_as(place.path, rules_.hugging_face_hub, of_hugging_face) &&
        !is_in_cache_as(place.path, rules_.torch_hub, of_torch)))
     return;
-  const std::string folder = folder_part(place.path);
-  std::error_code error;
-  fs::create_directories(folder, error);
-  // The build may have replaced a real link on the way with a folder of its own.
-  if (error || fs::canonical(folder, error) != folder || really_exists(place.path)) return;
-  view_.forget_folders();
+  if (!make_real_folder_for(place.path) || really_exists(place.path)) return;
   view_.set_writable(place.path, place.is_writable = true);
   unfinished_.insert(place.path);
 }
@@ -126,10 +144,9 @@ void Caches::keep(const std::string& path) {
   const fs::path folder = folder_part(path);
   try {
     const bool is_link = fs::is_symlink(copy);
-    if (fs::weakly_canonical(folder) != folder ||
-        (is_link && !fs::exists((folder / fs::read_symlink(copy)).lexically_normal())))
+    if ((is_link && !fs::exists((folder / fs::read_symlink(copy)).lexically_normal())) ||
+        !make_real_folder_for(path))
       return;
-    fs::create_directories(folder);
     overlay_.fill_all(copy);
     if (rename_unless_taken(copy, path)) return;
     const std::string unfinished = folder / (".headroom-" + random_name());

@@ -19,6 +19,9 @@ class Caches {
   Caches(FileView& view, Overlay& overlay, const ShieldRules& rules)
       : view_(view), overlay_(overlay), rules_(rules) {}
 
+  // Whether the build is opening one of the hub's empty lock files, which then really exists. With
+  // real locks, builds that run at once download a file only once.
+  bool share_lock(const Place& place, int flags);
   // For a file that the build is about to create. It becomes writable if it is such a download.
   void begin_download(Place& place);
   // Whether this rename finishes a download, and has really been made.
@@ -34,6 +37,7 @@ class Caches {
  private:
   using Stamps = std::map<std::string, std::string>;  // By path.
 
+  bool make_real_folder_for(const std::string& path);
   bool is_download_entry(const std::string& path, bool is_link) const;
   std::string source_of_bytecode(const std::string& path) const;
   Stamps entries_in_layer(const std::string& folder) const;

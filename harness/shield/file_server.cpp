@@ -91,6 +91,12 @@ Answer FileServer::open(const FileCall& call, const Caller& caller) {
   const bool is_stream = S_ISFIFO(place.type) || S_ISCHR(place.type);
   if (!place.is_diverted && !is_listed_here && (!changes || place.is_writable || is_stream))
     return {};
+  if (changes && call.has('f') && caches_.share_lock(place, call.flags)) {
+    Answer answer = with_path(call, caller, place.path);
+    answer.arguments[call.index_of('f')] =
+        static_cast<unsigned>(call.flags & ~(O_CREAT | O_EXCL | O_TRUNC));
+    return answer;
+  }
   if ((call.flags & O_CREAT) != 0) caches_.begin_download(place);
   const Overlay::Opening opening = overlay_.prepare_to_open(place, call.flags);
   // The build reads a real file by a name of its own making, so the watch needs the real name.

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 #include <sys/socket.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstring>
 
 #include "harness/shield/http_requests.hpp"
 #include "harness/text/wording.hpp"
@@ -33,9 +37,23 @@ std::string start_of_sent_bytes(const FileCall& call, const Caller& caller) {
   return bytes;
 }
 
+// A server of the build's own asks DNS for this machine's name, or for the name of an address.
+bool looks_up_this_machine(const Peer& peer, const FileCall& call, const Caller& caller) {
+  constexpr std::size_t header_bytes = 12;
+  if (!peer.name.ends_with(":53")) return false;
+  const std::string query = start_of_sent_bytes(call, caller);
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::string label(host.data(), std::strcspn(host.data(), "."));
+  return query.find(static_cast<char>(label.size()) + label, header_bytes) == header_bytes ||
+         query.find(std::string_view("\4arpa\0", 6)) != std::string::npos;
+}
+
 }  // namespace
 
 std::optional<Answer> NetworkGuard::check(const FileCall& call, const Caller& caller) {
+  // The keeper is about to end what is left, such as the shell that started the script.
+  if (ending_.progress() == ScriptEnding::finished) return Answer{.is_held = true};
   switch (call.action) {
     case FileAction::execute:
       if (!ending_.may_start_program(caller)) return Answer{.is_held = true};
@@ -54,7 +72,8 @@ std::optional<Answer> NetworkGuard::check(const FileCall& call, const Caller& ca
     case FileAction::send:
       if (!is_closed_) {
         refuse_if_changing(call, caller);
-      } else if (const Peer peer = peers_.receiver_of(call, caller); peer.side != Peer::in_build) {
+      } else if (const Peer peer = peers_.receiver_of(call, caller);
+                 peer.side != Peer::in_build && !looks_up_this_machine(peer, call, caller)) {
         // A firewall's rule may pass on what is sent to a port where no socket is, as Docker does.
         return ending_.stop_sender(caller, peer.name);
       }
@@ -79,7 +98,7 @@ bool NetworkGuard::refuses_request(const std::string& start, const std::string& 
   const std::string request = is_closed_ ? "" : changing_request_in(start);
   if (request.empty()) return false;
   const std::optional<Endpoint> endpoint = Endpoint::from_text(address, port);
-  if (endpoint && peers_.server_at(*endpoint, "tcp", thread).side == Peer::in_build) return false;
+  if (endpoint && peers_.server_at(*endpoint, "tcp", thread).side != Peer::outside) return false;
   add_refused(request);
   return true;
 }
@@ -88,15 +107,11 @@ void NetworkGuard::add_refused(const std::string& request) {
   if (refused_count_++ == 0) first_refused_ = request;
 }
 
-std::vector<std::string> NetworkGuard::notes() const {
-  std::vector<std::string> notes;
-  if (refused_count_ > 0) {
-    notes.push_back(fmt::format(
-        "kept {}{} from changing a server; `build.network: true` allows that", first_refused_,
-        refused_count_ == 1 ? "" : " and " + counted(refused_count_ - 1, "other request")));
-  }
-  if (std::string note = ending_.note(); !note.empty()) notes.push_back(std::move(note));
-  return notes;
+std::string NetworkGuard::refused_requests() const {
+  if (refused_count_ == 0) return "";
+  return fmt::format(
+      "kept {}{} from changing a server; `build.network: true` allows that", first_refused_,
+      refused_count_ == 1 ? "" : " and " + counted(refused_count_ - 1, "other request"));
 }
 
 }  // namespace headroom

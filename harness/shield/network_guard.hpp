@@ -22,8 +22,8 @@ class NetworkGuard {
                        pid_t thread);
 
   ScriptEnding& ending() { return ending_; }
-  // For the result.
-  std::vector<std::string> notes() const;
+  // For the result. Empty if no request was refused.
+  std::string refused_requests() const;
 
  private:
   void refuse_if_changing(const FileCall& call, const Caller& caller);

@@ -17,7 +17,7 @@ constexpr std::chrono::seconds longest_hold(2);
 constexpr std::chrono::minutes longest_wait_for_python(5);
 
 // recorder/core/network.py handles the same signal.
-int sending_signal() { return SIGRTMIN + 10; }
+int sending_signal() { return SIGRTMIN + 8; }
 
 std::string status_file(pid_t process) { return fmt::format("/proc/{}/status", process); }
 
@@ -67,10 +67,11 @@ std::string ScriptEnding::tell_of_sender(pid_t process) {
   return fmt::format("{} {}", sender_, receiver_);
 }
 
-void ScriptEnding::offer_line(pid_t process, const std::string& line) {
+void ScriptEnding::offer_line(pid_t process, const std::string& line, bool is_recorded) {
   const auto place = std::ranges::find(lineage_, process);
   if (place == lineage_.end()) return;
   line_ = line;
+  is_line_recorded_ = is_recorded;
   lineage_.erase(place, lineage_.end());
 }
 
@@ -89,12 +90,15 @@ ScriptEnding::Progress ScriptEnding::progress() const {
   return waited < longest_wait_for_python ? late : stuck;
 }
 
-std::string ScriptEnding::note() const {
-  if (sender_ == 0) return "";
+std::string ScriptEnding::note(const std::string& directory) const {
+  if (sender_ == 0 || is_line_recorded_) return "";
+  std::error_code ignored;
+  const std::string folder = std::filesystem::canonical(directory, ignored);
+  const std::string line = line_.substr(is_below_folder(line_, folder) ? folder.size() + 1 : 0);
   return fmt::format(
       "the build was ended{} when {} tried to send to {} after a weight had been saved; "
       "`build.network: true` allows that",
-      line_.empty() ? "" : " at " + line_ + ',', program_, receiver_);
+      line.empty() ? "" : " at " + line + ',', program_, receiver_);
 }
 
 }  // namespace headroom

@@ -31,14 +31,16 @@ class ScriptEnding {
   Answer stop_sender(const Caller& caller, const std::string& receiver);
   // "THREAD RECEIVER", for a Python that has had the signal.
   std::string tell_of_sender(pid_t process);
-  // Of the lines that Pythons give, that of the sender's nearest ancestor is kept.
-  void offer_line(pid_t process, const std::string& line);
+  // Of the lines that Pythons give, that of the sender's nearest ancestor is kept. A Python that
+  // records has put its line and a doubt in its record.
+  void offer_line(pid_t process, const std::string& line, bool is_recorded);
   // Once the ending has begun, a shell must not go on to its next command.
   bool may_start_program(const Caller& caller) const;
 
   Progress progress() const;
-  // For the result. Empty unless the ending has begun.
-  std::string note() const;
+  // For the result, with a path from the build's directory. Empty if the ending has not begun, or
+  // if a record says as much.
+  std::string note(const std::string& directory) const;
 
  private:
   std::set<pid_t> pythons_;
@@ -49,6 +51,7 @@ class ScriptEnding {
   std::string program_;
   std::string receiver_;
   std::string line_;
+  bool is_line_recorded_ = false;
   std::chrono::steady_clock::time_point start_;
 };
 

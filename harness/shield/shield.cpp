@@ -69,8 +69,9 @@ std::string Shield::answer_python(const std::string& message, const Caller& call
     ending().add_python(caller.process());
   } else if (message == "sender") {
     return ending().tell_of_sender(caller.process());
-  } else if (message.starts_with("line ")) {
-    ending().offer_line(caller.process(), message.substr(message.find(' ') + 1));
+  } else if (message.starts_with("line ") || message.starts_with("recorded ")) {
+    ending().offer_line(caller.process(), message.substr(message.find(' ') + 1),
+                        message.starts_with("recorded "));
   } else if (RE2::FullMatch(message, request, &address, &port, &start)) {
     return network_.refuses_request(start, address, port, caller.thread) ? "refused" : "allowed";
   } else {

@@ -21,7 +21,7 @@ class Shield {
   Answer answer(const FileCall& call, Caller caller);
 
   ScriptEnding& ending() { return network_.ending(); }
-  std::vector<std::string> notes() const { return network_.notes(); }
+  std::string refused_requests() const { return network_.refused_requests(); }
   // Once no process is left: the paths whose changes were set aside (see changed_paths.hpp).
   std::vector<std::string> finish(bool has_ended_by_itself);
 

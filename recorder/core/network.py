@@ -1,11 +1,87 @@
-"""Keeps what was made from blank weights from leaving the build."""
+"""Keeps what was made from blank weights from leaving the build.
+
+The shield stops the system calls that would send. This tells the shield when a weight is first
+saved, and ends the script when the shield says that something in the build has tried to send.
+"""
 
 from __future__ import annotations
+
+import functools
+import importlib
+import os
+import signal
+import sys
+import threading
+import traceback
+from types import FrameType
+from typing import Any, NoReturn
+
+from . import ending
+from .lines import Line, line_of
+from .patching import after_import
+from .shield import ask
+
+# harness/shield/script_ending.cpp sends this to every Python of the build.
+SENDING_SIGNAL = signal.SIGRTMIN + 8
+
+# By module: the function of clients.py that changes it.
+CLIENTS = {
+    "http.client": "guard_http_client",
+    "httpx": "guard_httpx",
+    "httpx2": "guard_httpx",
+    "ssl": "guard_ssl",
+    "wandb": "guard_wandb",
+}
+
+
+def guard_client(function: str, module: Any) -> None:
+    getattr(importlib.import_module(f"{__package__}.clients"), function)(module)
 
 
 def install() -> None:
     """Every Python of a build with a target calls this as it starts."""
+    if ask("python") != "yes":
+        return
+    signal.signal(SENDING_SIGNAL, end_for_sending)
+    os.register_at_fork(after_in_child=functools.partial(ask, "python"))
+    for module, function in CLIENTS.items():
+        after_import(module, functools.partial(guard_client, function))
 
 
+@functools.cache
 def close() -> None:
     """The script is saving or serialising a weight."""
+    ask("saved")
+
+
+def line_of_sender(sender: int, main: FrameType | None) -> Line:
+    """The sender is a thread's id. The main thread's line stands for that of any other sender."""
+    frames = sys._current_frames()
+    own = [
+        frames.get(each.ident or 0) for each in threading.enumerate() if each.native_id == sender
+    ]
+    stacks = [list(traceback.walk_stack(frame)) for frame in (*own, main) if frame is not None]
+    # Native code that could not send has raised an error, which may have left the user's line.
+    if error := sys.exc_info()[1] or getattr(sys, "last_value", None):
+        raised = list(traceback.walk_tb(error.__traceback__))[::-1]
+        stacks.insert(0 if sender == os.getpid() and isinstance(error, OSError) else 2, raised)
+    lines = [line_of((each.f_code.co_filename, at) for each, at in stack) for stack in stacks]
+    return next((line for line in lines if line.file), Line())
+
+
+def end_for_sending(number: int, frame: FrameType | None) -> NoReturn:
+    """Unlike `end_script`, this ends no relative, which would then give another reason."""
+    # PyTorch raises an error in the main thread when a data loader's worker goes.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    sender, _, receiver = ask("sender").partition(" ")
+    line = line_of_sender(int(sender), frame)
+    is_recording = bool(ending.last_tasks)
+    doubt = (
+        "the script tried to send after it had saved a weight, and what follows was not run; "
+        "`build.network: true` allows that"
+    )
+    ending.do_last_tasks(ending.Ending(f"as it tried to send to {receiver}", line, doubt=doubt))
+    if line.file:
+        ask(f"{'recorded' if is_recording else 'line'} {line}")
+    ending.flush()
+    os._exit(0)

@@ -32,6 +32,8 @@ class Patch(enum.Enum):
     TRUNCATED_NORMAL = "torch.nn.init", "_no_grad_trunc_normal_"
 
     SAVE_STORAGE = "torch.serialization", "location_tag"
+    SAVE_PARAMETER = "torch.nn", "Parameter.__reduce_ex__"
+    STATE_OF_MODULE = "torch.nn", "Module._save_to_state_dict"
     TO_NUMPY = "torch", "Tensor.numpy"
     SAFETENSORS_TO_BYTES = "safetensors.torch", "save"
     SAFETENSORS_TO_FILE = "safetensors.torch", "save_file"

@@ -26,6 +26,8 @@ class Project(Headroom):
             (top / name).mkdir()
         self.dump = shutil.copytree(dump, top / "dump")
         self.program = PROGRAM if user is None else shutil.copy(PROGRAM, top)
+        if user is not None:
+            shutil.copytree(PROGRAM.parent / "lib", top / "lib")
         self.env = {
             "HOME": str(top / "home"),
             "TMPDIR": str(top / "temporary"),

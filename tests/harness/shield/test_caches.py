@@ -1,5 +1,6 @@
 """A shielded build adds its downloads to the user's caches, and changes nothing that is there."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -54,6 +55,18 @@ def test_a_first_download_makes_the_cache_and_a_newer_commit_leaves_its_ref(proj
         assert project.run(script, env=env) == "second\n"
     assert before.items() <= project.files().items()
     assert [method for method, path, _ in hub.requests if "resolve" in path].count("GET") == 2
+
+
+def test_builds_that_run_at_once_share_the_hubs_locks(project):
+    locks = project.top / "home/.cache/huggingface/hub/.locks/models--a--b"
+    locks.mkdir(parents=True)
+    with (locks / "held.lock").open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        project.run_unchanged(f"""
+            import fcntl, pytest
+            with pytest.raises(BlockingIOError):
+                fcntl.flock(open("{held.name}", "w"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        """)
 
 
 @pytest.mark.parametrize(
