@@ -1,12 +1,12 @@
 #include "harness/shield/stopped_calls.hpp"
 
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include <filesystem>
 
 #include "harness/shield/file_view.hpp"
+#include "harness/shield/system_calls.hpp"
 
 namespace headroom {
 namespace {
@@ -14,17 +14,17 @@ namespace {
 // A path of the greatest length fits.
 constexpr std::size_t smallest_room = 8192;
 
-void answer_outright(pid_t thread, Registers registers, long result) {
-  registers.skip_call(result);
-  ptrace(PTRACE_CONT, thread, 0, 0);
-}
-
-void make_and_stop_again(pid_t thread, Registers registers, const RawCall& call) {
-  registers.replace_call(call);
-  ptrace(PTRACE_SYSCALL, thread, 0, 0);
-}
-
 }  // namespace
+
+void StoppedCalls::answer_outright(pid_t thread, Registers registers, long result) {
+  registers.skip_call(result);
+  cores_.resume(PTRACE_CONT, thread);
+}
+
+void StoppedCalls::make_and_stop_again(pid_t thread, Registers registers, const RawCall& call) {
+  registers.replace_call(call);
+  cores_.resume(PTRACE_SYSCALL, thread);
+}
 
 void StoppedCalls::begin(pid_t thread, const Decide& decide) {
   Thread& state = threads_[thread];
@@ -63,7 +63,8 @@ void StoppedCalls::carry_out(const Caller& caller, Thread& state, const Decide& 
   } else if (answer.result) {
     answer_outright(caller.thread, *state.at_start, *answer.result);
   } else if (answer.arguments.empty() && !answer.after) {
-    ptrace(PTRACE_CONT, caller.thread, 0, 0);
+    if (involves_affinity(call.number)) cores_.forget_last_thread();
+    cores_.resume(PTRACE_CONT, caller.thread);
   } else {
     for (const auto& [index, value] : answer.arguments) call.arguments.at(index) = value;
     state.after = std::move(answer.after);
@@ -96,7 +97,7 @@ void StoppedCalls::end(pid_t thread) {
     }
     state.at_start->restore_with_result(result);
   }
-  ptrace(PTRACE_CONT, thread, 0, 0);
+  cores_.resume(PTRACE_CONT, thread);
 }
 
 void StoppedCalls::release_all(int error) {

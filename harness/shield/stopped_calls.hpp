@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "harness/shield/answer.hpp"
+#include "harness/shield/core_sharing.hpp"
 
 namespace headroom {
 
@@ -34,10 +35,13 @@ class StoppedCalls {
     bool is_held = false;
   };
 
-  static void carry_out(const Caller& caller, Thread& state, const Decide& decide);
-  static void run_errand(pid_t thread, Thread& state, const RawCall& call);
+  void answer_outright(pid_t thread, Registers registers, long result);
+  void make_and_stop_again(pid_t thread, Registers registers, const RawCall& call);
+  void carry_out(const Caller& caller, Thread& state, const Decide& decide);
+  void run_errand(pid_t thread, Thread& state, const RawCall& call);
 
   std::unordered_map<pid_t, Thread> threads_;
+  CoreSharing cores_;
 };
 
 }  // namespace headroom

@@ -1,12 +1,12 @@
 #include "harness/shield/system_calls.hpp"
 
-#include <sched.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "reports/support/descriptor.hpp"
 #include "reports/support/error.hpp"
@@ -121,6 +121,16 @@ const std::map<long, CallForm>& call_forms() {
 // libseccomp may not know their names, and calls this new have one number on all processors.
 constexpr std::array<int, 9> absent_calls{425, 437, 452, 463, 464, 465, 466, 468, 469};
 
+const std::set<long>& calls_with_affinity() {
+  static const std::set<long> numbers{SCMP_SYS(sched_getaffinity),
+                                      SCMP_SYS(sched_setaffinity),
+                                      SCMP_SYS(clone),
+                                      SCMP_SYS(clone3),
+                                      SCMP_SYS(fork),
+                                      SCMP_SYS(vfork)};
+  return numbers;
+}
+
 using Conditions = std::vector<scmp_arg_cmp>;
 
 scmp_arg_cmp bits_are(std::size_t argument, std::uint64_t mask, std::uint64_t value) {
@@ -191,17 +201,19 @@ std::vector<sock_filter> call_filter(Stopping stopping) {
     for (const Conditions& conditions : when_stopped(form, stopping))
       add(SCMP_ACT_TRACE(0), number, conditions);
   }
+  for (const long number : calls_with_affinity()) add(SCMP_ACT_TRACE(0), number);
   if (shields) {
     for (const int number : absent_calls) add(SCMP_ACT_ERRNO(ENOSYS), number);
     // A process that closed its memory to the keeper could open no file.
     add(SCMP_ACT_ERRNO(0), SCMP_SYS(prctl), {int_is(0, PR_SET_DUMPABLE), int_is(1, 0)});
   } else {
-    // A process has only one tracer, so ours must learn of these.
+    // A process has only one tracer, so ours must learn of this, and of a clone that escapes it.
     add(SCMP_ACT_TRACE(0), SCMP_SYS(ptrace));
-    add(SCMP_ACT_TRACE(0), SCMP_SYS(clone), {bits_are(0, CLONE_UNTRACED, CLONE_UNTRACED)});
   }
   return program_of(filter.get());
 }
+
+bool involves_affinity(long number) { return calls_with_affinity().contains(number); }
 
 std::optional<FileCall> decode_call(const RawCall& raw) {
   const auto found = call_forms().find(raw.number);

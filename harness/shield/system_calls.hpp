@@ -88,6 +88,9 @@ constexpr std::uint64_t first_program_mark = 0x68656164726f6f6d;
 // Throws SystemError.
 std::vector<sock_filter> call_filter(Stopping stopping);
 
+// Such calls are stopped for the sake of core_sharing.hpp.
+bool involves_affinity(long number);
+
 // Nothing for a call that is not on files or sockets.
 std::optional<FileCall> decode_call(const RawCall& raw);
 

@@ -93,7 +93,6 @@ void Tracer::on_stop(pid_t thread, int status) {
   if (event == PTRACE_EVENT_SECCOMP) {
     return calls_.begin(thread, [this](const RawCall& raw, const Caller& caller) {
       if (shield_ == nullptr) return watch_call(raw, caller);
-      // A filter of the build's own may stop other calls.
       const std::optional<FileCall> call = decode_call(raw);
       return call ? shield_->answer(*call, caller) : Answer();
     });
@@ -121,7 +120,8 @@ void Tracer::on_exit(pid_t thread) {
 }
 
 Answer Tracer::watch_call(const RawCall& raw, const Caller& caller) {
-  if (raw.number == SYS_ptrace || raw.number == SYS_clone)
+  if (raw.number == SYS_ptrace ||
+      (raw.number == SYS_clone && (raw.arguments[0] & CLONE_UNTRACED) != 0))
     obstacle_ = "it traces processes itself, as debuggers and sanitizers do";
   try {
     if (const std::optional<FileCall> call = decode_call(raw)) watch_.see(*call, caller);

@@ -32,6 +32,20 @@ def test_the_end_of_a_child_does_not_cut_a_wait_short(project):
     """)
 
 
+def test_a_thread_that_makes_many_calls_keeps_its_cores_and_hands_them_on(project):
+    project.run(f"""
+        import os, threading
+        seen = []
+        def look():
+            seen.append(os.sched_getaffinity(0))
+        for round in range(200):
+            for _ in range(20):
+                os.stat(".")
+            look() if round % 2 else threading.Thread(target=look).start()
+        assert all(cores == {os.sched_getaffinity(0)} for cores in seen)
+    """)
+
+
 def test_a_large_file_is_mapped_without_a_copy_and_copied_when_written(project):
     with project.write("tokens", "start").open("r+") as file:
         os.posix_fallocate(file.fileno(), 0, (1 << 30) + 4096)
