@@ -9,9 +9,11 @@ namespace headroom {
 namespace fs = std::filesystem;
 namespace {
 
-// To be changed in place, a file must be copied. A larger one is most likely a data set that is
-// only read, and could fill the disk, so it is not copied until the build writes to it.
+// To be changed in place, a file must be copied. Large files are most likely a data set that is
+// only read, and could fill the disk. So once the copies come to the first size, a file of over the
+// second is not copied until the build writes to it.
 constexpr off_t most_bytes_copied = off_t{1} << 30;
+constexpr off_t largest_always_copied = off_t{16} << 20;
 
 void require_absent(const Place& place) {
   if (place.error != 0) throw Refusal{place.error};
@@ -124,9 +126,12 @@ Overlay::Opening Overlay::prepare_in_layer(const std::string& path, int flags) {
     hollow_.forget(path);
   } else if ((flags & O_ACCMODE) == O_WRONLY && (flags & O_APPEND) != 0) {
     origin->is_extended = true;
-  } else if (!origin->is_extended && stored_bytes(origin->path) > most_bytes_copied) {
-    return {origin->path, path};
   } else {
+    const off_t size = stored_bytes(origin->path);
+    if (!origin->is_extended && size > largest_always_copied &&
+        bytes_copied_ + size > most_bytes_copied)
+      return {origin->path, path};
+    bytes_copied_ += size;
     hollow_.fill(path);
   }
   return {path};

@@ -46,6 +46,7 @@ class Overlay {
 
   FileView& view_;
   HollowFiles hollow_;
+  off_t bytes_copied_ = 0;  // As files were opened to be changed in place.
 };
 
 // Throws Refusal unless something is there.

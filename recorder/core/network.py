@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from . import ending
-from .lines import Line, line_of
+from .lines import Line, line_of, stack
 from .patching import after_import
 from .shield import ask
 
@@ -65,23 +65,30 @@ def line_of_sender(sender: int, main: FrameType | None) -> Line:
     if error := sys.exc_info()[1] or getattr(sys, "last_value", None):
         raised = list(traceback.walk_tb(error.__traceback__))[::-1]
         stacks.insert(0 if sender == os.getpid() and isinstance(error, OSError) else 2, raised)
-    lines = [line_of((each.f_code.co_filename, at) for each, at in stack) for stack in stacks]
+    lines = [line_of((each.f_code.co_filename, at) for each, at in calls) for calls in stacks]
     return next((line for line in lines if line.file), Line())
 
 
-def end_for_sending(number: int, frame: FrameType | None) -> NoReturn:
+def leave(*ignored: object) -> NoReturn:
+    ending.flush()
+    os._exit(0)
+
+
+def end_for_sending(number: int, frame: FrameType | None) -> None:
     """Unlike `end_script`, this ends no relative, which would then give another reason."""
     # PyTorch raises an error in the main thread when a data loader's worker goes.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     sender, _, receiver = ask("sender").partition(" ")
     line = line_of_sender(int(sender), frame)
-    is_recording = bool(ending.last_tasks)
+    is_finishing = any(each.f_code is ending.do_last_tasks.__code__ for each in stack())
+    if line.file:
+        ask(f"{'recorded' if ending.last_tasks and not is_finishing else 'line'} {line}")
+    if is_finishing:
+        # The record is half written, and must be finished first.
+        return ending.last_tasks.insert(0, leave)
     doubt = (
         "the script tried to send after it had saved a weight, and what follows was not run; "
         "`build.network: true` allows that"
     )
     ending.do_last_tasks(ending.Ending(f"as it tried to send to {receiver}", line, doubt=doubt))
-    if line.file:
-        ask(f"{'recorded' if is_recording else 'line'} {line}")
-    ending.flush()
-    os._exit(0)
+    leave()

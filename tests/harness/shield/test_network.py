@@ -122,6 +122,19 @@ def test_a_later_command_that_sends_ends_the_build(project):
     assert "the build was ended when bash tried to send to 127.0.0.1:" in project.said
 
 
+def test_a_record_that_is_being_written_is_finished_first(project, hub):
+    script = f"""
+        def finish(how):
+            threading.Thread(target=lambda: urllib.request.urlopen("{hub.url}"), daemon=True).start()
+            time.sleep(0.5)
+            print("finished")
+        sys.modules["headroom_recorder.core.ending"].do_at_any_end(finish)
+        save()
+    """
+    assert run(project, script) == "finished\n" and hub.requests == []
+    assert f"was ended at {line_with(project, 'urlopen')}" in project.said
+
+
 def test_a_client_outside_gets_nothing_from_the_builds_server(project):
     script = """
         server = socket.create_server(("127.0.0.1", 0))
