@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from driving import PROGRAM, Headroom, needs
+from mock_servers import MockHub
 
 NOBODY = 65534
 
@@ -25,6 +26,8 @@ class Project(Headroom):
             (top / name).mkdir()
         self.dump = shutil.copytree(dump, top / "dump")
         self.program = PROGRAM if user is None else shutil.copy(PROGRAM, top)
+        if user is not None:
+            shutil.copytree(PROGRAM.parent / "lib", top / "lib")
         self.env = {
             "HOME": str(top / "home"),
             "TMPDIR": str(top / "temporary"),
@@ -113,3 +116,9 @@ def project(request, monkeypatch, dump):
     # Only its owner can reach pytest's own folder.
     with tempfile.TemporaryDirectory() as top:
         yield Project(Path(top).resolve(), dump, user, python)
+
+
+@pytest.fixture
+def hub():
+    with MockHub() as server:
+        yield server
