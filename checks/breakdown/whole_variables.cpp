@@ -97,12 +97,14 @@ std::vector<WholeVariable> variables_at(const LayeredReport& layered, TileRange 
   return gather(layered, tiles, group_of);
 }
 
-std::vector<WholeVariable> all_variables(const LayeredReport& layered, TileRange tiles) {
+std::vector<WholeVariable> all_variables(const LayeredReport& layered, TileRange tiles,
+                                         const std::function<bool(const Lifetime&)>& is_wanted) {
   std::vector<Id> group_of;
   for (const Lifetime& lifetime : layered.report.variables()->lifetimes) {
     const bool has_bytes = lifetime.kind == Lifetime::always ||
                            (lifetime.kind == Lifetime::ranged && !lifetime.ranges.empty());
-    group_of.push_back(has_bytes ? static_cast<Id>(group_of.size()) : no_id);
+    const bool is_kept = has_bytes && (!is_wanted || is_wanted(lifetime));
+    group_of.push_back(is_kept ? static_cast<Id>(group_of.size()) : no_id);
   }
   return gather(layered, tiles, group_of);
 }

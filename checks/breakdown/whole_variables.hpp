@@ -31,6 +31,9 @@ struct WholeVariable {
 std::vector<WholeVariable> variables_at(const LayeredReport& layered, TileRange tiles, Id step);
 
 // All of them, largest first, with one entry for each lifetime that a variable's pieces have.
-std::vector<WholeVariable> all_variables(const LayeredReport& layered, TileRange tiles);
+// `is_wanted`, if given, chooses among the lifetimes.
+std::vector<WholeVariable> all_variables(
+    const LayeredReport& layered, TileRange tiles,
+    const std::function<bool(const Lifetime&)>& is_wanted = {});
 
 }  // namespace headroom

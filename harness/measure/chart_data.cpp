@@ -110,9 +110,9 @@ std::vector<EqualVariables> group_variables(const LayeredReport& layered, TileRa
                                             const std::vector<Peak>& points) {
   std::vector<EqualVariables> groups;
   std::map<std::tuple<std::string, std::string, std::string, Bytes, bool>, std::size_t> place;
-  for (WholeVariable& whole : all_variables(layered, tiles)) {
+  const auto is_shown = [&](const Lifetime& each) { return !live_points(each, points).empty(); };
+  for (WholeVariable& whole : all_variables(layered, tiles, is_shown)) {
     const auto runs = live_points(layered.report.variables()->lifetimes[whole.lifetime], points);
-    if (runs.empty()) continue;
     whole.name = readable_name(layered.report.compiler, whole.name);
     const std::string pattern = without_numbers(whole.name);
     const auto [entry, is_new] = place.try_emplace(

@@ -90,13 +90,16 @@ class ReportMeasurer {
       throw BuildFailure("the build compiled {} for {} by itself, and not for the `target` {}",
                          report.name, report.target.name, recipe_.target);
     }
+    // Remedies replay the allocator several times, which takes as long as all the rest.
+    std::future<std::vector<Remedy>> remedies;
+    if (report.process && is_explained_)
+      remedies = std::async(std::launch::async, [&] { return find_remedies(layered, namer_); });
     MeasuredModule measured{label, measure_for_case(layered, recipe_.asked), {}};
     add_empty_members(measured.measurements.metrics, recipe_.asked);
     for (const std::string& note : report.notes) add_note(note);
     for (const std::string& warning : report.warnings) add_note("warning: " + warning);
     if (report.process && report.process->run) add_script_run(report);
     if (!is_explained_) return measured;
-    if (report.process) build_.remedies = find_remedies(layered, namer_);
     TallyRequest request{
         namer_, [&](std::string_view name) { return readable_name(build_.compiler, name); }, {}};
     for (const std::string& metric : recipe_.asked) {
@@ -107,6 +110,7 @@ class ReportMeasurer {
     measured.snapshot.kernel_code = kernel_code_by_layer(layered);
     measured.snapshot.tallies = take_tallies(layered, request);
     if (artifacts_.outcome) reading_.sources.merge(source_files_of(report, artifacts_));
+    if (remedies.valid()) build_.remedies = remedies.get();
     return measured;
   }
 

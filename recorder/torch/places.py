@@ -63,6 +63,18 @@ class Return:
         self.sink.write("Return")
 
 
+def place_of(stack: Stack, forward: Place | None) -> Place:
+    """In a backward pass, `forward` is the place of the operation that is being differentiated."""
+    user, library, in_torch, scope, purpose, _ = stack
+    library, stage = library or in_torch, "forward"
+    if forward is not None:
+        is_recomputed = torch.is_grad_enabled() or scope not in ("", OPTIMIZER)
+        stage = "recomputed" if is_recomputed else "backward"
+        user, library = user or forward.line[:2], library or forward.line[2:]
+        scope = scope or forward.scope
+    return Place(Line(*user or ("", 0), *library or ("", 0)), scope, stage, purpose)
+
+
 class Places:
     def __init__(
         self, sink: Sink, path_of: Callable[[Any], str], on_call: Callable[[int], None]
@@ -145,19 +157,12 @@ class Places:
         return self.last_backward
 
     def on_stack(self) -> Place:
-        user, library, in_torch, scope, purpose, _ = self.stack_from(sys._getframe(1).f_back)
-        library, stage = library or in_torch, "forward"
-        if (node := backward_node()) is not None:
-            is_recomputed = torch.is_grad_enabled() or scope not in ("", OPTIMIZER)
-            stage = "recomputed" if is_recomputed else "backward"
-            forward = self.of_forward(node)
-            user = user or forward.line[:2]
-            library = library or forward.line[2:]
-            scope = scope or forward.scope
-        key = user, library, scope, stage, purpose
+        stack = self.stack_from(sys._getframe(1).f_back)
+        forward = None if (node := backward_node()) is None else self.of_forward(node)
+        key = stack, id(forward), forward and torch.is_grad_enabled()
         if (place := self.known.get(key)) is None:
-            line = Line(*user or ("", 0), *library or ("", 0))
-            place = self.known[key] = Place(line, scope, stage, purpose)
+            place = place_of(stack, forward)
+            place = self.known[key] = self.known.setdefault(place, place)
         return place
 
     def here(self) -> Place:
