@@ -51,10 +51,8 @@ Artifacts run_build(const Build& build, Launcher& launcher, UsedFiles& used) {
            why_unwatched.empty() ? artifacts.outcome->why_unwatched : why_unwatched);
   if (const auto& paths = artifacts.outcome->set_aside; !paths.empty())
     artifacts.notes.push_back(set_aside_note(paths, build.directory));
-  for (const std::string& note :
-       {artifacts.outcome->refused_requests, artifacts.outcome->ended_for_sending}) {
-    if (!note.empty()) artifacts.notes.push_back(note);
-  }
+  if (const std::string& note = artifacts.outcome->refused_requests; !note.empty())
+    artifacts.notes.push_back(note);
   return artifacts;
 }
 

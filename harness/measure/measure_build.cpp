@@ -255,6 +255,10 @@ Reading measure_build(const Artifacts& artifacts, const Recipe& recipe, bool is_
     } catch (const InputError& error) {
       throw BuildFailure("{}", error.what());
     }
+    if (const std::string& why = artifacts.outcome->ended_for_sending; !why.empty()) {
+      build.doubts.push_back({doubt_name(DoubtKind::ending), why, "", ""});
+      metrics[metric_name::doubts] = static_cast<double>(build.doubts.size());
+    }
     metrics["build.seconds"] = artifacts.outcome->seconds;
     metrics["build.max_rss"] = static_cast<double>(artifacts.outcome->max_rss);
   }

@@ -146,14 +146,12 @@ std::vector<Conditions> when_stopped(const CallForm& form, Stopping stopping) {
   const bool shields = stopping == Stopping::to_shield;
   const FileAction action = form.action;
   const bool is_status = action == status || action == extended_status;
-  const bool is_watched = is_status || action == access
-                              ? (form.implied_flags & AT_SYMLINK_NOFOLLOW) == 0
-                              : action == open || changes_entry(action);
+  const bool is_watched = is_status || action == access || action == read_link || action == enter ||
+                          action == open || changes_entry(action);
   if (!shields && !is_watched) return {};
   const std::size_t flags = form.letters.find('f');
   // AT_EMPTY_PATH is how glibc spells fstat, which needs no answer.
-  if (is_status && flags != std::string_view::npos)
-    return {{bits_are(flags, AT_EMPTY_PATH | (shields ? 0 : AT_SYMLINK_NOFOLLOW), 0)}};
+  if (is_status && flags != std::string_view::npos) return {{bits_are(flags, AT_EMPTY_PATH, 0)}};
   if (action == rewind) return {{{1, SCMP_CMP_EQ, 0, 0}, int_is(2, SEEK_SET)}};
   if (action == map) return {{bits_are(flags, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED)}};
   if (action == execute && flags == std::string_view::npos)
