@@ -3,6 +3,7 @@
 #include "stand_in/memory.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -43,8 +44,9 @@ bool take(int device, std::size_t size) {
   }
   held = after;
   recorder::write_event("Reserve", device, size);
-  // The event shows that the process has used the GPU, even if the process is then killed.
-  headroom_flush();
+  // The first event shows that the process has used the GPU, even if the process is then killed.
+  static pid_t flushed_by = 0;
+  if (const pid_t own = getpid(); std::exchange(flushed_by, own) != own) headroom_flush();
   return true;
 }
 

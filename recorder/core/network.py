@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 from . import ending
 from .lines import Line, line_of, stack
 from .patching import after_import
-from .shield import ask
+from .shield import ask, remember_package_folders
 
 # harness/shield/script_ending.cpp sends this to every Python of the build.
 SENDING_SIGNAL = signal.SIGRTMIN + 8
@@ -42,6 +42,7 @@ def install() -> None:
     """Every Python of a build with a target calls this as it starts."""
     if ask("python") != "yes":
         return
+    remember_package_folders()
     signal.signal(SENDING_SIGNAL, end_for_sending)
     os.register_at_fork(after_in_child=functools.partial(ask, "python"))
     for module, function in CLIENTS.items():

@@ -79,10 +79,12 @@ class Allocations:
         self.library = ctypes.PyDLL(f"{GIVEN['libraries']}/libheadroom_torch.so")
         self.library.headroom_functions.restype = ctypes.py_object
         given = map(ctypes.py_object, (TensorBase, Allocation, type_name))
-        functions = self.library.headroom_functions(*given, ctypes.c_int64(MOST_ELEMENTS))
+        numbers = map(ctypes.c_int64, (MOST_ELEMENTS, internals.index_of_tensors_pointer()))
+        functions = self.library.headroom_functions(*given, *numbers)
         self.of: Callable[[Any], Allocation | None] = functions["allocation_of"]
         self.containing: Callable[[int], Allocation | None] = functions["allocation_at"]
         self.describe: Callable[[Any], None] = functions["describe"]
+        self.has_host_tensor: Callable[[Any], bool] = functions["has_host_tensor"]
         self.begin: Callable[[int | None], None] = functions["begin"]
         self.end: Callable[[Any, Any, Any], bool] = functions["end"]
 

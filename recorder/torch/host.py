@@ -10,7 +10,7 @@ import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 
 from .allocations import tensors_in
-from .internals import Patch, operation_names, patch
+from .internals import Patch, operation_names, patch, unseen
 from .operations import Operation, wrap_kernels
 from .stand_in import StandIn
 
@@ -101,6 +101,7 @@ class BlankWeights:
         self.made.add([tensor])
         return tensor
 
+    @unseen
     def around_kernel(
         self, operation: Operation, run: Any, keys: Any, args: Any, more: dict[str, Any]
     ) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import enum
 import functools
 import importlib
@@ -10,7 +11,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import torch
 
@@ -110,6 +111,16 @@ def hide_from_dynamo(function: Function, with_callees: bool = True) -> Function:
     return function
 
 
+def unseen(function: Function) -> Function:
+    """A subclass of Tensor, or a mode, would otherwise see Headroom ask for shapes and values."""
+
+    def call(*args: Any) -> Any:
+        with without_torch_function():
+            return function(*args)
+
+    return cast(Function, call)
+
+
 def fatal_on_error(function: Callable[..., Any]) -> Callable[..., Any]:
     """PyTorch and ctypes log a callback's exception and go on, which would leave a wrong record."""
 
@@ -125,7 +136,6 @@ def fatal_on_error(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-# A subclass of Tensor, or a mode, would otherwise see Headroom ask for each shape and address.
 without_torch_function = private("_C.DisableTorchFunction")
 # Tensor's own check of instances is slow, and this type's is not.
 TensorBase = private("_C.TensorBase")
@@ -170,6 +180,15 @@ def trace_gpu(on_sync: Callable[..., None]) -> None:
     for each in ("device", "stream", "event"):
         private(f"register_callback_for_{each}_synchronization", trace)(on_sync)
     private("_C._activate_gpu_trace")()
+
+
+def index_of_tensors_pointer() -> int:
+    """Among the first words of a Python tensor. `_cdata` is slow, and a mode can see that."""
+    sample = torch.empty(0, device="cpu")
+    words = list((ctypes.c_long * 8).from_address(id(sample)))
+    if (pointer := private("_cdata", sample)) not in words:
+        refuse_version("pointer to its data at the start of a Tensor")
+    return words.index(pointer)
 
 
 def default_group() -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.sink import Place, Sink
 from .allocations import Allocations
+from .internals import unseen
 from .operations import Operation
 from .places import COMPILING, Places
 from .progress import Progress
@@ -77,7 +78,7 @@ class Kernels:
         thread.operation, thread.place = operation, place
         result = None
         try:
-            if name in WATCHED or (name == "copy_" and (args[0].is_cpu or args[1].is_cpu)):
+            if name in WATCHED or (name == "copy_" and allocations.has_host_tensor(args)):
                 result = self.run_watched(operation, run, keys, args, more)
                 allocations.end(args, more, written or result)
                 return result
@@ -96,6 +97,7 @@ class Kernels:
             self.busy -= 1
             self.launches_seen = self.launches.value
 
+    @unseen
     def run_watched(
         self, operation: Operation, run: Any, keys: Any, args: Any, more: dict[str, Any]
     ) -> Any:
@@ -107,6 +109,7 @@ class Kernels:
             self.on_copy(args[0], args[1], self.thread.place)
         return self.with_values(operation, args, more, result, reads)
 
+    @unseen
     def with_values(
         self, operation: Operation, args: Any, more: dict[str, Any], result: Any, reads: int
     ) -> Any:

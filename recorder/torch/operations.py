@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from . import internals
-from .internals import hide_from_dynamo, without_torch_function
+from .internals import hide_from_dynamo, unseen
 
 # These have one implementation for all devices, and do work of their own.
 SHARED_KERNELS = {"aten::copy_", "aten::_index_put_impl_", "aten::convolution_backward"}
@@ -73,6 +73,7 @@ def as_tensor(number: Any, other: Any) -> Any:
     return torch.scalar_tensor(number, dtype=PLAIN_NUMBERS[type(number)], device="cpu").to(dtype)
 
 
+@unseen
 def with_tensors(operation: Operation, args: tuple[Any, ...]) -> tuple[Any, ...]:
     for at in operation.tensor_places:
         if at < len(args) and type(args[at]) in PLAIN_NUMBERS:
@@ -91,10 +92,9 @@ def make_kernel(operation: Operation, around: Around, run: Any) -> Callable[...,
     has_no_number = frozenset(PLAIN_NUMBERS).isdisjoint
 
     def kernel(keys: Any, *args: Any, **more: Any) -> Any:
-        with without_torch_function():
-            if not has_no_number(map(type, args)):
-                args = with_tensors(operation, args)
-            return around(operation, run, keys, args, more)
+        if not has_no_number(map(type, args)):
+            args = with_tensors(operation, args)
+        return around(operation, run, keys, args, more)
 
     return hide_from_dynamo(kernel)
 

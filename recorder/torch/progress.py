@@ -15,6 +15,7 @@ from ..core.sink import Sink
 from ..core.steps import OPERATIONS_IN_A_STEP, Loop
 from ..core.unreached import Reach
 from . import allocator
+from .internals import unseen
 from .modules import is_model
 from .roles import Roles
 
@@ -44,7 +45,7 @@ class Progress:
         loop.add_step(level := allocator.level(), self.variety)
         self.sink.write("Step", loop.number, loop.is_training, level.requested, level.allocated)
         if loop.is_over:
-            loop.end(self.sink, self.reach, self.here())
+            unseen(loop.end)(self.sink, self.reach, self.here())
 
     def on_optimizer(self, optimizer: Any) -> None:
         self.roles.optimizers.add(optimizer)

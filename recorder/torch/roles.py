@@ -13,7 +13,10 @@ import torch
 from ..core.sink import Sink
 from .allocations import Allocations, plain_tensors_in
 from .host import HostTensors
+from .internals import unseen
 from .modules import Modules, has_weights, joined
+
+PLAIN_TYPES = torch.Tensor, torch.nn.Parameter
 
 
 class Roles:
@@ -25,7 +28,8 @@ class Roles:
         self.on_host: list[Any] = []  # Only during a census.
 
     def give(self, value: Any, role: str, owner: str, *name: str) -> None:
-        for tensor in plain_tensors_in(value):
+        # Nearly every tensor is plain, and this runs for thousands of them in each step.
+        for tensor in (value,) if type(value) in PLAIN_TYPES else plain_tensors_in(value):
             if (allocation := self.allocations.of(tensor)) is None:
                 self.on_host.append(tensor)
             elif not allocation.role:
@@ -51,6 +55,7 @@ class Roles:
         self.offloaded.add_and_measure(self.on_host)
         self.on_host.clear()
 
+    @unseen
     def take_census(self) -> None:
         parameters = self.parameters()
         for parameter, owner, name in parameters.values():
@@ -86,5 +91,6 @@ class Roles:
             self.search()
         return self.modules.path_of(module) or ""
 
+    @unseen
     def has_parameter(self, tensors: Any) -> bool:
         return any(each.role == "parameter" for each in self.allocations.inside(tensors))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -23,21 +24,21 @@ def run_of(name: str, script: Path, *arguments: str) -> Command:
 
 def against_mem_tracker() -> list[bool]:
     script = MODELS / "train_llama.py"
-    few, many = 4, 40
-    short, long = side_by_side(
-        {
-            f"run, {n} steps of the Llama": run_of(f"steps-{n}", script, "--steps", str(n))
-            for n in (few, many)
-        },
-    )
-    # That includes writing and reading the step's part of the trace.
-    step = (long.seconds - short.seconds) / (many - few)
+    few, many, most = 4, 40, 160
+    runs = {n: run_of(f"steps-{n}", script, "--steps", str(n)) for n in (few, many, most)}
     peer: Command = [sys.executable, Path(__file__).with_name("mem_tracker.py")]
-    printed = subprocess.check_output(peer, env=os.environ | {"PYTHONPATH": str(MODELS)}, text=True)
-    tracked = float(printed.split()[-1])
-    print(
-        f"  {'a steady step':<46}{step:7.3f} s\n  {'the same under MemTracker':<46}{tracked:7.3f} s"
-    )
+    environment = os.environ | {"PYTHONPATH": str(MODELS)}
+    cost_of(runs[many])
+    # The two take turns, since the machine's speed may drift.
+    rounds = []
+    for _ in range(3):
+        # That includes writing and reading the step's part of the record.
+        step = (cost_of(runs[most]).seconds - cost_of(runs[few]).seconds) / (most - few)
+        printed = subprocess.check_output(peer, env=environment, stderr=subprocess.DEVNULL)
+        rounds.append((step, float(printed.split()[-1])))
+    step, tracked = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  {'a steady step':<46}{step:7.3f} s")
+    print(f"  {'the same under MemTracker':<46}{tracked:7.3f} s")
     reports = {n: next((WORK / f"steps-{n}").glob("cases/*/report-*")) for n in (few, many)}
     small, large = side_by_side(
         {

@@ -41,8 +41,7 @@ struct Module {
   PyObject* allocation_type;
   PyObject* type_name;
   std::int64_t most_elements;
-  PyObject* pointer_name = PyUnicode_InternFromString("_cdata");
-  PyObject* nested_name = PyUnicode_InternFromString("is_nested");
+  std::size_t pointer_index;  // Which word of a Python tensor is the at::Tensor.
   PyObject* valued_name = PyUnicode_InternFromString("has_values");
   Getter<std::int32_t> layout{"aoti_torch_get_layout"}, dtype{"aoti_torch_get_dtype"},
       device_type{"aoti_torch_get_device_type"};
@@ -93,12 +92,11 @@ const Shape& shape_of(PyObject* tensor, long pointer) {
 Tensor read_tensor(PyObject* tensor) {
   constexpr int strided = 0;
   constexpr int cuda = 1;
-  const Reference number(PyObject_GetAttr(tensor, state->pointer_name));
-  const Reference is_nested(number ? PyObject_GetAttr(tensor, state->nested_name) : nullptr);
-  if (!is_nested) PyErr_Clear();
-  if (!is_nested || is_nested.get() == &_Py_TrueStruct) return {};
-  const long pointer = PyLong_AsLong(number.get());
-  if (state->layout(pointer) != strided) return {};
+  const long pointer = reinterpret_cast<const long*>(tensor)[state->pointer_index];
+  // A nested tensor refuses to give its sizes.
+  if (state->layout(pointer) != strided ||
+      (state->rank(pointer) > 0 && state->sizes(pointer) == nullptr))
+    return {};
   const Shape& shape = shape_of(tensor, pointer);
   if (state->device_type(pointer) != cuda) return {&shape};
   const auto before = static_cast<std::uintptr_t>(state->offset(pointer) * shape.element_bytes);
@@ -188,6 +186,15 @@ PyObject* describe(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_
   return given(none);
 }
 
+// (tensors) gives whether any has no memory on a GPU.
+PyObject* has_host_tensor(PyObject* /*self*/, PyObject* const* arguments,
+                          std::ptrdiff_t /*count*/) {
+  bool is_found = false;
+  for_each_tensor(arguments[0],
+                  [&](const Tensor& each) { is_found = is_found || each.start == 0; });
+  return PyBool_FromLong(is_found ? 1 : 0);
+}
+
 // (work) makes this thread's allocations belong to that Work, or to none for None.
 PyObject* begin(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*count*/) {
   current_work() = arguments[0] == none ? no_work : PyLong_AsLong(arguments[0]);
@@ -248,11 +255,14 @@ PyObject* end(PyObject* /*self*/, PyObject* const* arguments, std::ptrdiff_t /*c
 extern "C" [[gnu::visibility("default")]] PyObject* headroom_functions(PyObject* tensor_type,
                                                                        PyObject* allocation_type,
                                                                        PyObject* type_name,
-                                                                       std::int64_t most_elements) {
-  state = new Module{given(tensor_type), given(allocation_type), given(type_name), most_elements};
-  static std::array<PyMethodDef, 5> definitions{{{"allocation_of", allocation_of},
+                                                                       std::int64_t most_elements,
+                                                                       std::size_t pointer_index) {
+  state = new Module{given(tensor_type), given(allocation_type), given(type_name), most_elements,
+                     pointer_index};
+  static std::array<PyMethodDef, 6> definitions{{{"allocation_of", allocation_of},
                                                  {"allocation_at", allocation_at},
                                                  {"describe", describe},
+                                                 {"has_host_tensor", has_host_tensor},
                                                  {"begin", begin},
                                                  {"end", end}}};
   PyObject* functions = PyDict_New();
