@@ -74,7 +74,7 @@ class DependencyFinder {
       }
       plain.push_back(&entry);
       if (use.has(FileUse::changed | FileUse::touched)) written_.insert(file_identity(path));
-      if (use.has(FileUse::replaced)) replaced_.insert(file_identity(path));
+      if (use.has(FileUse::overwritten)) replaced_.insert(file_identity(path));
     }
     for (const std::string& tree : trees) store(made_.states, tree, state_of(tree, Scrutiny::tree));
     for (const auto* entry : plain) add_output(entry->first, entry->second);
@@ -121,7 +121,7 @@ class DependencyFinder {
     std::error_code ignored;
     const bool is_new =
         use.stamp.empty() ||
-        (fs::is_directory(path, ignored) ? use.has(FileUse::replaced) : use.stamp != stamp);
+        (fs::is_directory(path, ignored) ? use.has(FileUse::overwritten) : use.stamp != stamp);
     if (stamp.empty() || !is_new) return;
     const fs::path identity = file_identity(path);
     output_names_[identity.parent_path()].insert(short_digest(identity.filename().native()));

@@ -22,7 +22,7 @@ struct FileUse {
     // The path mattered in some other way: the build asked about it without following a link,
     // entered it, moved it, or read it after a change that kept its bytes.
     consulted = 256,
-    replaced = 512,  // A change left nothing of what was there before.
+    overwritten = 512,  // A change left nothing of what was there before.
   };
   int ways = 0;
   // The content_stamp() when the build first found it. Empty if it never did, and in a package.
@@ -35,7 +35,7 @@ struct FileUse {
   void add(int later) {
     constexpr int first_looks = read | looked_at;
     if (has(changed) && (later & first_looks) != 0) later = (later & ~first_looks) | consulted;
-    ways |= has(replaced) ? later & ~consulted : later;
+    ways |= has(overwritten) ? later & ~consulted : later;
   }
 };
 

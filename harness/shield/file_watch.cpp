@@ -41,7 +41,7 @@ int take_start(std::string& path, int start) {
 }  // namespace
 
 void FileWatch::see(const FileCall& call, const Caller& caller) {
-  constexpr int replacing = FileUse::changed | FileUse::replaced;
+  constexpr int replacing = FileUse::changed | FileUse::overwritten;
   switch (call.action) {
     case FileAction::open:
       return see_open(call, caller);
@@ -83,7 +83,7 @@ void FileWatch::see_open(const FileCall& call, const Caller& caller) {
   const bool empties = (flags & O_TRUNC) != 0;
   if ((flags & O_ACCMODE) != O_WRONLY && !empties) note(call.name, FileUse::read, caller);
   if (opens_to_change(flags))
-    note(call.name, FileUse::changed | (empties ? FileUse::replaced : 0), caller);
+    note(call.name, FileUse::changed | (empties ? FileUse::overwritten : 0), caller);
 }
 
 void FileWatch::note(const FileCall::Name& name, int way, const Caller& caller) {
