@@ -119,7 +119,7 @@ constexpr std::array before_twins = std::to_array<MetricInfo>({
     {.name = "graph.fallbacks", .unit = count, .better = lower,
      .meaning = "Operators that are left to the CPU (Vela)",
      .traits = left_out, .cause_rank = 1, .usual = {"0", "it rises if an operator leaves the NPU"}, .ledger = {"left_out"}},
-    {.name = "collectives.calls", .unit = count, .better = lower,
+    {.name = "collectives.calls", .unit = mean_count, .better = lower,
      .meaning = "Collectives that one device executes in one run, with loops multiplied out (XLA); NCCL's calls in one steady step (PyTorch)",
      .cause_rank = 6, .usual = {"1%"}, .ledger = {"collectives"}},
     {.name = "collectives.bytes", .unit = bytes, .better = lower,
@@ -137,7 +137,7 @@ constexpr std::array before_twins = std::to_array<MetricInfo>({
     {.name = "work.upcasts", .unit = count, .better = lower,
      .meaning = "Arrays that the user's program converts to a wider floating-point type in one run (XLA)",
      .cause_rank = 5, .usual = {"1%", "it rises if a narrow type is widened"}, .ledger = {"upcasts"}},
-    {.name = "work.syncs", .unit = count, .better = lower,
+    {.name = "work.syncs", .unit = mean_count, .better = lower,
      .meaning = "Waits of the host for the device in one steady step (PyTorch)",
      .usual = {"10%", "it rises if the host waits for the device more often", 8}, .ledger = {"syncs"}},
     {.name = "cycles.total", .unit = count, .better = lower,
@@ -329,8 +329,9 @@ std::string canonical_metric(std::string_view name) {
 }
 
 std::string_view unit_name(Unit unit) {
-  constexpr std::array<std::string_view, 9> names{
-      "bytes", "count", "percent", "seconds", "microseconds", "MHz", "GiB/s", "number", "FLOPs"};
+  constexpr std::array<std::string_view, 10> names{"bytes",        "count", "percent", "seconds",
+                                                   "microseconds", "MHz",   "GiB/s",   "number",
+                                                   "FLOPs",        "count"};
   return names.at(static_cast<std::size_t>(unit));
 }
 

@@ -22,7 +22,8 @@ enum class Unit : std::uint8_t {
   megahertz,
   gib_per_second,
   number,
-  flops
+  flops,
+  mean_count  // Typed as a count is, except that it may have a fraction.
 };
 
 // Which way is better. An identity, such as a tile's number, is only the same or different.

@@ -117,8 +117,8 @@ long double take_term(re2::StringPiece& rest, Unit unit, std::string_view text) 
   if (unit == Unit::microseconds && !suffix.empty()) factor *= 1e6L;
   const bool is_whole =
       unit == Unit::count || ((unit == Unit::bytes || unit == Unit::flops) && factor == 1);
-  const auto number =
-      to_number(without_commas(replaced(replaced(digits, "_", ""), " ", ""), is_whole, text));
+  const auto number = to_number(without_commas(replaced(replaced(digits, "_", ""), " ", ""),
+                                               is_whole || unit == Unit::mean_count, text));
   if (!number || std::abs(*number * factor) > 1e18L) {
     throw DecodeError("'{}' is not {}", text, example_of(unit));
   }
@@ -141,8 +141,8 @@ std::string with_digits(double value, int significant) {
 }
 
 std::string_view suffix_of(Unit unit) {
-  constexpr std::array<std::string_view, 9> suffixes{" B",   "",       "%", " s",   " us",
-                                                     " MHz", " GiB/s", "",  " FLOP"};
+  constexpr std::array<std::string_view, 10> suffixes{" B",   "",       "%", " s",    " us",
+                                                      " MHz", " GiB/s", "",  " FLOP", ""};
   return suffixes.at(static_cast<std::size_t>(unit));
 }
 

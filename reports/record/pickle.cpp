@@ -1,7 +1,10 @@
 #include "reports/record/pickle.hpp"
 
+#include <endian.h>
+
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "reports/limits.hpp"
 
@@ -19,6 +22,11 @@ void Pickled::require(Kind wanted) const {
 std::int64_t Pickled::number() const {
   require(integer);
   return number_;
+}
+
+double Pickled::any_number() const {
+  // A pickle's floats alone have their highest byte first.
+  return kind_ == real ? std::bit_cast<double>(be64toh(number_)) : static_cast<double>(number());
 }
 
 std::string_view Pickled::string() const {

@@ -25,6 +25,7 @@ class Pickled {
   explicit operator bool() const { return kind_ != none; }
   Kind kind() const { return kind_; }
   std::int64_t number() const;
+  double any_number() const;
   std::string_view string() const;
   std::span<const Pickled> items() const;
   Pickled operator[](std::string_view key) const;

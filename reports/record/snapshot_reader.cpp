@@ -15,6 +15,12 @@ Address address_in(const Pickled& number) {
   return at_most(number.number(), limits::address, "an address");
 }
 
+double times_in(const Pickled& number) {
+  const double times = number.any_number();
+  if (times >= 0 && times <= static_cast<double>(limits::bytes)) return times;
+  throw DecodeError("it says that something was done {} times", times);
+}
+
 bool is_private(const Pickled& pool) {
   return std::ranges::any_of(pool.items().first(std::min<std::size_t>(pool.items().size(), 2)),
                              [](const Pickled& part) { return part.number() != 0; });
@@ -108,8 +114,7 @@ class SnapshotReader {
     Activities read;
     for (const Pickled& each : rows.items()) {
       read.list.push_back({text_in(each["kind"]), text_in(each["name"]), text_in(each["shape"]),
-                           source_of(each), std::nullopt,
-                           static_cast<double>(bytes_in(each["times"])),
+                           source_of(each), std::nullopt, times_in(each["times"]),
                            static_cast<double>(bytes_in(each["bytes"])), text_in(each["reason"])});
     }
     return read;

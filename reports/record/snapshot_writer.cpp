@@ -1,6 +1,9 @@
 // Writes a record as a memory snapshot that PyTorch's viewer opens, with two more keys: `tensor` in
 // each allocation, and `headroom` at the top. snapshot_reader.cpp reads those back.
 
+#include <endian.h>
+
+#include <bit>
 #include <deque>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -30,7 +33,7 @@ Value rows_of(const Activities& activities) {
                     {"name", each.name},
                     {"shape", each.shape},
                     {"frames", frames_of(each.source)},
-                    {"times", static_cast<Bytes>(each.times)},
+                    {"times", each.times},
                     {"bytes", static_cast<Bytes>(each.amount)},
                     {"reason", each.reason}});
   }
@@ -191,6 +194,9 @@ class SnapshotWriter {
       bytes_ += 'e';
     } else if (value.is_string()) {
       add_text(value.get_ref<const std::string&>());
+    } else if (value.is_number_float()) {
+      const auto bits = htobe64(std::bit_cast<std::uint64_t>(value.get<double>()));
+      bytes_ += coded("G", static_cast<std::int64_t>(bits), 8);
     } else if (value.is_number()) {
       bytes_ += coded("\x8a\x08", value.get<std::int64_t>(), 8);
     } else {

@@ -1,6 +1,8 @@
 #include "reports/record/steps.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace headroom::record {
 namespace {
@@ -24,12 +26,39 @@ class Rows {
     rows_.list[entry->second].times += 1;
     rows_.list[entry->second].amount += static_cast<double>(size);
   }
-  Activities take() { return std::move(rows_); }
+  Activities take(std::size_t steps = 1) {
+    for (Activity& row : rows_.list) {
+      row.times /= static_cast<double>(steps);
+      row.amount = std::ceil(row.amount / static_cast<double>(steps));
+    }
+    return std::move(rows_);
+  }
 
  private:
   std::map<std::tuple<const Place*, std::string, std::string, Bytes>, std::size_t> indices_;
   Activities rows_;
 };
+
+struct Stretch {
+  std::size_t first = 0;
+  std::size_t steps = 1;
+
+  auto operator<=>(const Stretch&) const = default;
+};
+
+// The steps whose mean stands for something that each does `counts` times. What keeps coming back
+// is taken over its whole rounds. What came once, or has stayed away for a round, is left out.
+Stretch stretch_for(std::span<const std::size_t> counts, std::size_t steady) {
+  std::vector<std::size_t> odd;
+  std::size_t round = 0;
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    if (counts[at] == counts[steady]) continue;
+    if (!odd.empty()) round = std::max(round, at - odd.back());
+    odd.push_back(at);
+  }
+  if (odd.empty() || counts.size() - odd.back() > round) return {steady};
+  return {odd.front() + 1, odd.back() - odd.front()};
+}
 
 }  // namespace
 
@@ -72,27 +101,48 @@ Activities Steps::left_behind(std::int64_t loop, Allocations& allocations) {
   return rows.take();
 }
 
-Activities Steps::steady_step(std::int64_t loop, Deed::Account account) {
+std::vector<std::span<const Id>> Steps::deeds_by_step(std::int64_t loop) {
   const std::vector<Mark>& marks = marks_[loop];
-  const auto step_before = [&](std::size_t at) {
-    return std::span(deeds_).subspan(marks[at - 1].deeds, marks[at].deeds - marks[at - 1].deeds);
-  };
-  std::map<std::size_t, int> counts;  // By the amount that a step does.
-  std::span<const Id> steady = deeds_;
-  int most = 0;
-  for (std::size_t at = 1; at < marks.size(); ++at) {
-    const int count = ++counts[step_before(at).size()];
-    if (count >= most) steady = step_before(at);
-    most = std::max(most, count);
+  if (marks.size() < 2) return {deeds_};
+  std::vector<std::span<const Id>> steps;
+  for (std::size_t at = 1; at < marks.size(); ++at)
+    steps.emplace_back(deeds_.data() + marks[at - 1].deeds, deeds_.data() + marks[at].deeds);
+  return steps;
+}
+
+Activities Steps::steady_step(std::int64_t loop, Deed::Account account) {
+  const std::vector<std::span<const Id>> steps = deeds_by_step(loop);
+  std::map<std::size_t, int> alike;  // By the amount that a step does.
+  std::size_t steady = 0;
+  // By place and name, since the size of a collective may change from step to step.
+  using Task = std::pair<const Place*, std::string_view>;
+  std::map<Task, std::vector<std::size_t>> counts;
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    const int count = ++alike[steps[at].size()];
+    if (count >= alike[steps[steady].size()]) steady = at;
+    if (account == Deed::kernel) continue;
+    for (const Id number : steps[at]) {
+      if (const Deed& deed = *kinds_[number]; deed.account == account)
+        ++counts.try_emplace({deed.place, deed.name}, steps.size()).first->second[at];
+    }
   }
-  Rows rows;
-  for (const Id number : steady) {
-    const Deed& deed = *kinds_[number];
-    if (deed.account != account) continue;
-    const std::array<std::string, 3> kinds{"kernels", "syncs", deed.name};
-    rows.add(kinds.at(account), *deed.place, deed.name, deed.shape, deed.size);
+  std::map<Stretch, std::set<Task>> by_stretch{{{steady}, {}}};
+  for (const auto& [task, each] : counts) by_stretch[stretch_for(each, steady)].insert(task);
+  Activities result;
+  for (const auto& [stretch, tasks] : by_stretch) {
+    Rows rows;
+    for (const std::span<const Id> step : std::span(steps).subspan(stretch.first, stretch.steps)) {
+      for (const Id number : step) {
+        const Deed& deed = *kinds_[number];
+        if (deed.account != account) continue;
+        if (account != Deed::kernel && !tasks.contains({deed.place, deed.name})) continue;
+        const std::array<std::string, 3> kinds{"kernels", "syncs", deed.name};
+        rows.add(kinds.at(account), *deed.place, deed.name, deed.shape, deed.size);
+      }
+    }
+    std::ranges::move(rows.take(stretch.steps).list, std::back_inserter(result.list));
   }
-  return rows.take();
+  return result;
 }
 
 }  // namespace headroom::record

@@ -37,9 +37,12 @@ class Steps {
   // What the loop's last step but one allocated, and its last step did not free.
   Activities left_behind(std::int64_t loop, Allocations& allocations);
   // Of the last of the steps that do the usual amount. With under two steps, of the whole run.
+  // Syncs and collectives that come in some steps only count by their share.
   Activities steady_step(std::int64_t loop, Deed::Account account);
 
  private:
+  std::vector<std::span<const Id>> deeds_by_step(std::int64_t loop);
+
   std::map<std::int64_t, std::vector<Mark>> marks_;  // By loop.
   std::map<Deed, Id> numbers_;
   std::vector<const Deed*> kinds_;

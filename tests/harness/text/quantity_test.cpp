@@ -23,6 +23,8 @@ TEST(Quantity, ReadsOtherUnits) {
   EXPECT_EQ(parse_quantity("1h 30m", Unit::seconds), 5400);
   EXPECT_EQ(parse_quantity("2ms", Unit::microseconds), 2000);
   EXPECT_EQ(parse_quantity("1.85 GHz", Unit::megahertz), 1850);
+  EXPECT_EQ(parse_quantity("1,200", Unit::mean_count), 1200);
+  EXPECT_EQ(parse_quantity("0,25", Unit::mean_count), 0.25);
   EXPECT_EQ(parse_array_bytes("f16[1024,64]"), 131'072);
   EXPECT_EQ(parse_array_bytes("f8e4m3fn[10]"), 10);
   EXPECT_EQ(parse_array_bytes("128 KiB"), 131'072);

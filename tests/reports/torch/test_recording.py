@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -116,6 +117,31 @@ def test_kernels_and_syncs_are_those_of_one_step(headroom):
         result["metrics"][name] for name in ("graph.kernels", "work.syncs", "memory.growth")
     ] == [2, 2, 4 * MIB]
     assert re.search(r"left behind +f32\[256,4096\] +sin +4.0 MiB +a.py:8", headroom.out)
+
+
+@pytest.mark.thorough
+def test_a_sync_in_every_third_step_counts_as_a_third(headroom):
+    script = """
+    weight = torch.zeros(4096, 4096, device="cuda", requires_grad=True)
+    optimizer = torch.optim.SGD([weight])
+    for step in range(1000):
+        optimizer.step()
+        if step % 3 == 0:
+            weight.sum().item()
+    """
+    result = headroom.run_torch(script, rest="expect: {work.syncs: 0.25}", status=1)
+    assert result["metrics"]["work.syncs"] == 1 / 3
+    assert re.search(r"0.33333 +a.py:8", headroom.out)
+    headroom.write(
+        "a.yaml", (headroom.folder / "a.yaml").read_text().replace("0.25", "{within: 0}")
+    )
+    headroom("run", "a.yaml", status=1)
+    headroom("accept", "a.yaml")
+    headroom("run", "a.yaml")
+    (snapshot,) = headroom.folder.glob(".headroom/**/*.pickle")
+    rows = pickle.loads(snapshot.read_bytes())["headroom"]["activities"]["syncs"]
+    assert [each["times"] for each in rows] == [1 / 3]
+    assert "0.33333" in headroom("inspect", snapshot, "--metrics", "work.*")
 
 
 @pytest.mark.thorough
