@@ -9,6 +9,7 @@ from typing import Any
 import jax
 
 from . import internals
+from .stand_ins import StandIns
 
 
 class Coordinator:
@@ -66,10 +67,13 @@ class Coordinator:
         self.values.clear()
 
 
-def stand_in_for_coordinator() -> None:
+def stand_in_for_coordinator(stand_ins: StandIns) -> None:
     """JAX would look for the other hosts, and ask the cloud who they are."""
 
-    def initialize(*args: Any, **more: Any) -> None:
+    def initialize(
+        coordinator_address: Any = None, num_processes: int | None = None, *args: Any, **more: Any
+    ) -> None:
+        stand_ins.processes = num_processes or stand_ins.processes
         internals.set_coordinator(Coordinator())
 
     jax.distributed.initialize = initialize

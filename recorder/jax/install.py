@@ -157,7 +157,7 @@ def install(request: Request, target: Target) -> None:
     lines.classify(internals.JAX_FOLDER, lines.PASSING)
     recorder = Recorder(request, target)
     recorder.stand_ins.install(recorder.memory_stats)
-    stand_in_for_coordinator()
+    stand_in_for_coordinator(recorder.stand_ins)
     if target.hosts > 1:
         Hosts(recorder.stand_ins).install()
     transfers = Transfers(*recorder.parts)

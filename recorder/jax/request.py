@@ -6,9 +6,11 @@ import contextlib
 import fnmatch
 import functools
 import importlib.metadata
+import itertools
 import json
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,21 @@ class Target:
         names = ("XLA_CLIENT_MEM_FRACTION", "XLA_PYTHON_CLIENT_MEM_FRACTION")
         share = next(filter(None, map(os.environ.get, names)), "0.75")
         return int(self.memory * min(float(share), 1))
+
+    def keep_to(self, choices: Iterable[str], processes: int) -> None:
+        """Drops the GPUs that lists such as "0,2" hide from each of the job's processes.
+
+        As in CUDA, a list picks from what the one before it left, up to its first wrong entry. One
+        that leaves nothing is about the machine that runs the build.
+        """
+        on_a_host = shown = self.devices // self.hosts
+        for choice in choices:
+            numbers = set(map(str, range(shown)))
+            entries = map(str.strip, choice.split(","))
+            shown = len(set(itertools.takewhile(numbers.__contains__, entries))) or shown
+        on_a_host = min(on_a_host, shown * max(processes // self.hosts, 1))
+        self.devices = on_a_host * self.hosts
+        self.topology["topology"] = f"1x{self.hosts}x{on_a_host}"
 
 
 @dataclass

@@ -9,6 +9,7 @@ of their own, so `jax.devices("cpu")` is still the host.
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -39,10 +40,16 @@ class StandIns:
         self.target, self.on_start = target, on_start
         self.real_platform: Callable[[Any], str] = jax.Device.platform.fget
         self.client: Any = None
+        self.processes = target.hosts  # Of the job that the script says it belongs to.
 
     def make_client(self) -> Any:
         """A script may clear JAX's backends, and its arrays are then still on these devices."""
         if self.client is None:
+            if self.target.platform == "gpu":
+                own = str(jax.config.values["jax_cuda_visible_devices"])
+                self.target.keep_to(
+                    [os.environ.get("CUDA_VISIBLE_DEVICES", ""), own], self.processes
+                )
             self.client = internals.make_cpu_client(self.target.devices)
             self.on_start()
         return self.client

@@ -28,6 +28,9 @@ void add_python_module(const ProfileRequest& request, Invocation& invocation) {
     wanted["target"] = target_for_python(request.target);
     wanted["libraries"] = keep_records(request, invocation);
     keep_libtpu_to_itself(environment);
+    // The script's own choice hides some of the target's GPUs. An inherited one is about real GPUs.
+    if (request.inherited.contains("CUDA_VISIBLE_DEVICES"))
+      environment.emplace("CUDA_VISIBLE_DEVICES", "");
     // The module puts this right. A Python that misses the module must not train on the CPU.
     environment["JAX_PLATFORMS"] = "a_headroom_target_needs_the_PYTHONPATH_that_it_sets";
   }

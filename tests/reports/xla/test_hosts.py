@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from driving import MIB, TEST_MODELS
 from jax_scripts import Run
 
@@ -45,3 +46,36 @@ def test_each_gpu_host_is_a_slice_and_a_device_knows_its_memory(headroom):
     assert "slices [0, 0, 1, 1]\n" in run.log
     assert "memory 100 200 16896\n" in run.log
     assert run.metrics["memory.process"] == 200 * MIB
+
+
+HIDE = "os.environ['CUDA_VISIBLE_DEVICES'] = "
+
+
+@pytest.mark.parametrize(
+    ("target", "choice", "devices", "local"),
+    [
+        ("gpu-h100-4", HIDE + "'0'", 1, 1),
+        ("gpu-h100-16", HIDE + "'3, 1,9,2'", 4, 2),
+        (
+            "gpu-h100-4",
+            HIDE + "'1,2,3'; jax.config.update('jax_cuda_visible_devices', '0,2')",
+            2,
+            2,
+        ),
+        ("gpu-h100-4", HIDE + "'0'; jax.distributed.initialize('localhost:1', 4, 0)", 4, 4),
+        ("gpu-h100-4", "", 4, 4),
+    ],
+)
+def test_a_script_has_only_the_gpus_that_it_leaves_visible(
+    headroom, monkeypatch, target, choice, devices, local
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    script = f"""
+        {choice}
+        print("local", jax.local_device_count())
+        rows = NamedSharding(Mesh(jax.devices(), "d"), P("d"))
+        jax.jit(lambda: mib(64), out_shardings=rows)()
+    """
+    run = Run(headroom, script, target)
+    assert f"local {local}\n" in run.log
+    assert run.metrics["memory.process"] == pytest.approx(64 * MIB / devices, rel=0.01)
