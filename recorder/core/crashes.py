@@ -9,11 +9,14 @@ import threading
 import traceback
 from typing import Any
 
-from .lines import line_of
+from .lines import Line, line_of
+from .request import GIVEN
 from .sink import process_sink
 
 # It has the process id of the Python that no other Python of the build has started.
 OUTERMOST = "HEADROOM_OUTERMOST_PYTHON"
+
+are_errors_excused = False
 
 
 def is_outermost() -> bool:
@@ -26,23 +29,44 @@ def note_status(status: int) -> None:
     process_sink().flush()
 
 
-def note_error(error: BaseException, is_of_thread: bool) -> None:
+def excuse_errors() -> None:
+    """Headroom is ending the script, whose threads may now fail for want of their workers."""
+    global are_errors_excused
+    are_errors_excused = True
+
+
+def mark_as_script(error: BaseException | None) -> None:
+    """Makes this process's failure count even if it has used no device."""
+    # A probe, or a command that is given with -c, may be expected to fail. So may a producer in a
+    # pipeline whose reader has gone.
+    if is_outermost() and sys.argv[:1] != ["-c"] and not isinstance(error, BrokenPipeError):
+        process_sink().write("Script")
+        process_sink().flush()
+
+
+def users_line_in(error: BaseException) -> Line:
     frames = traceback.walk_tb(error.__traceback__)
-    line = line_of(reversed([(frame.f_code.co_filename, number) for frame, number in frames]))
+    return line_of(reversed([(frame.f_code.co_filename, number) for frame, number in frames]))
+
+
+def note_error(error: BaseException, is_of_thread: bool) -> None:
+    line = users_line_in(error)
     # A library's own thread, such as one for telemetry, does none of the script's work.
-    if is_of_thread and not line.file:
+    if are_errors_excused or (is_of_thread and not line.file):
         return
     sink = process_sink()
     cause = f"{type(error).__name__}: {error}".partition("\n")[0].removesuffix(": ")
-    # A Python that runs a probe, or a command that is given with -c, may expect it to fail.
-    is_script = is_outermost() and sys.argv[:1] != ["-c"]
-    sink.write("Crash", cause, sink.place(line), is_of_thread, is_script)
+    mark_as_script(error)
+    sink.write("Crash", cause, sink.place(line), is_of_thread)
     sink.flush()
 
 
-def note_uncaught_error() -> None:
+def note_end() -> None:
     if error := getattr(sys, "last_value", None):
         note_error(error, is_of_thread=False)
+    # Any other Python may answer a shell's question with its status.
+    elif GIVEN["recorder"] in sys.modules:
+        mark_as_script(None)
 
 
 def install() -> None:
@@ -53,4 +77,4 @@ def install() -> None:
 
     os.environ[OUTERMOST] = os.environ.get(OUTERMOST) or str(os.getpid())
     threading.excepthook = on_error_in_thread
-    atexit.register(note_uncaught_error)
+    atexit.register(note_end)

@@ -133,6 +133,7 @@ def end_script(why: str, line: Line | None = None, loop: int = 0, doubt: str = "
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     do_last_tasks(Ending(why, line or here(), loop, doubt))
     flush()
+    crashes.excuse_errors()
     end_relatives(END_SIGNAL)
     os._exit(0)
 

@@ -6,6 +6,7 @@ saved, and ends the script when the shield says that something in the build has 
 
 from __future__ import annotations
 
+import errno
 import functools
 import importlib
 import os
@@ -16,7 +17,7 @@ import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
-from . import ending
+from . import crashes, ending
 from .lines import Line, line_of, stack
 from .patching import after_import
 from .shield import ask, remember_package_folders
@@ -70,9 +71,25 @@ def line_of_sender(sender: int, main: FrameType | None) -> Line:
     return next((line for line in lines if line.file), Line())
 
 
-def leave(*ignored: object) -> NoReturn:
+def error_under_way(sender: int) -> BaseException | None:
+    """The exception that the script's own code is handling, other than the shield's."""
+    error = sys.exc_info()[1] or getattr(sys, "last_value", None)
+    refusals = map(os.strerror, (errno.EINTR, errno.EACCES))
+    if error and sender == os.getpid() and any(each in str(error) for each in refusals):
+        error = error.__context__
+    while error is not None:
+        is_sound = isinstance(error, (GeneratorExit, StopIteration)) or (
+            isinstance(error, SystemExit) and not error.code
+        )
+        if not is_sound and crashes.users_line_in(error).file:
+            return error
+        error = error.__context__
+    return None
+
+
+def leave(status: int) -> NoReturn:
     ending.flush()
-    os._exit(0)
+    os._exit(status)
 
 
 def end_for_sending(number: int, frame: FrameType | None) -> None:
@@ -84,12 +101,16 @@ def end_for_sending(number: int, frame: FrameType | None) -> None:
     is_finishing = any(each.f_code is ending.do_last_tasks.__code__ for each in stack())
     if line.file:
         ask(f"{'recorded' if ending.last_tasks and not is_finishing else 'line'} {line}")
+    if error := error_under_way(int(sender)):
+        crashes.note_error(error, is_of_thread=False)
+        traceback.print_exception(type(error), error, error.__traceback__)
+    status = 1 if error else 0
     if is_finishing:
         # The record is half written, and must be finished first.
-        return ending.last_tasks.insert(0, leave)
+        return ending.last_tasks.insert(0, lambda how: leave(status))
     doubt = (
         "the script tried to send after it had saved a weight, and what follows was not run; "
         "`build.network: true` allows that"
     )
     ending.do_last_tasks(ending.Ending(f"as it tried to send to {receiver}", line, doubt=doubt))
-    leave()
+    leave(status)

@@ -28,11 +28,12 @@ def remember_package_folders() -> None:
     of_folder = functools.cache(real)
 
     @functools.wraps(real)
-    def realpath(path: Any, **more: Any) -> Any:
+    def realpath(filename: Any, **more: Any) -> Any:
+        path = filename
         if more or not (isinstance(path, str) and path.endswith(".py") and "-packages/" in path):
             return real(path, **more)
         folder, name = os.path.split(path)
         is_plain = path.startswith("/") and not os.path.islink(path)  # noqa: PTH114
         return f"{of_folder(folder)}/{name}" if is_plain else real(path)
 
-    os.path.realpath = realpath  # type: ignore[assignment]
+    os.path.realpath = realpath

@@ -26,7 +26,7 @@ void Ending::describe(Record& record) const {
         record.framework == "jax" ? "target" : "GPU",
         record.framework.empty() ? ", or is not PyTorch, or is a Python that ignores PYTHONPATH"
                                  : "");
-  } else if (counts && status.value_or(0) != 0) {
+  } else if ((counts || is_script) && status.value_or(0) != 0) {
     run.failure = why.empty() ? fmt::format("the script exited with status {}{}", *status, after)
                               : fmt::format("the script was cut short {}{}", why, after);
   }

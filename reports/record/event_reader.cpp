@@ -278,7 +278,8 @@ class EventReader {
       ending_.error = fields.text();
       ending_.error_source = place(fields).source;
       ending_.is_error_of_thread = fields.flag();
-      ending_.is_script = fields.flag();
+    } else if (event == "Script") {
+      ending_.is_script = true;
     } else if (event == "Exit") {
       ending_.status = fields.number();
     } else if (event == "Refusal") {

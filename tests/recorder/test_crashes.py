@@ -47,6 +47,28 @@ def test_a_later_script_counts_even_if_it_never_got_to_the_device(headroom):
     assert "ModuleNotFoundError" in said and "b.py:1" in said
 
 
+def test_a_later_script_that_refuses_its_arguments_counts(headroom):
+    headroom.write("b.py", "import jax, sys; sys.exit('no such data set')")
+    assert "exited with status 1" in run(headroom, JAX, "", "python a.py; python b.py | tee log")
+
+
+@pytest.mark.thorough
+def test_what_fails_only_because_headroom_ends_the_script_is_no_crash(headroom):
+    headroom.write("rows.py", "while True: print(64)")
+    script = """
+import concurrent.futures, time
+def prefetch():
+    for _ in pool.map(time.sleep, [0.05] * 5000): pass
+pool = concurrent.futures.ProcessPoolExecutor(2)
+pool.submit(int).result()
+threading.Thread(target=prefetch, daemon=True).start()
+optimizer = torch.optim.SGD([torch.ones(9, device="cuda", requires_grad=True)])
+for row in sys.stdin: optimizer.step()
+"""
+    said = run(headroom, TORCH, script, "python rows.py | python a.py", status=0)
+    assert "the script was ended after step 11" in said
+
+
 def test_a_probe_may_fail(headroom):
     headroom.write("b.py", "import missing_module")
     script = "os.system('python b.py')"

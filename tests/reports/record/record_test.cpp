@@ -111,6 +111,30 @@ TEST_F(RecordTest, ASteadyStepIsTheLastOfTheUsualOnes) {
   EXPECT_EQ(reducing.collectives.list.at(0).amount, 1024);
 }
 
+TEST_F(RecordTest, WorkThatKeepsComingBackCountsByItsShare) {
+  const auto calls_and_bytes = [&](std::string_view calls_by_step) {
+    const std::string step = "Step|1|1|0|0\n";
+    std::string events = step;
+    for (const char calls : calls_by_step) {
+      for (char call = '0'; call < calls; ++call)
+        events += "Collective|2|all_reduce|f32|256|1024|1\nCommunicate|0\n";
+      events += step;
+    }
+    const Record record = read(events + end);
+    std::pair<double, double> sum;
+    for (const Activity& each : record.collectives.list)
+      sum = {sum.first + each.times, sum.second + each.amount};
+    return sum;
+  };
+  EXPECT_EQ(calls_and_bytes("1010101010"), std::pair(0.5, 512.0));
+  EXPECT_EQ(calls_and_bytes("0101010101"), std::pair(0.5, 512.0));
+  EXPECT_EQ(calls_and_bytes("1000100010"), std::pair(0.25, 256.0));
+  EXPECT_EQ(calls_and_bytes("1131131131"), std::pair(5.0 / 3, 1707.0));
+  EXPECT_EQ(calls_and_bytes("5211111111"), std::pair(1.0, 1024.0));
+  EXPECT_EQ(calls_and_bytes("1111111119"), std::pair(1.0, 1024.0));
+  EXPECT_EQ(calls_and_bytes("0000010000"), std::pair(0.0, 0.0));
+}
+
 TEST_F(RecordTest, GrowthIsWhatEveryStepLeaves) {
   const auto growth = [&](std::initializer_list<int> levels) {
     std::string events;
@@ -127,9 +151,9 @@ TEST_F(RecordTest, AScriptThatFailedDidNotRunToItsEnd) {
   const auto failure = [&](const std::string& events) { return read(events).run->failure; };
   EXPECT_EQ(failure(end + "Exit|0\n"), "");
   EXPECT_EQ(failure(end + "Exit|2\n"), "the script exited with status 2");
-  EXPECT_EQ(failure(end + "Crash|KeyError: 'a\\tb'|0|0|1\nExit|1\n"),
+  EXPECT_EQ(failure(end + "Crash|KeyError: 'a\\tb'|0|0\nExit|1\n"),
             "the script stopped with an error: KeyError: 'a\tb'");
-  EXPECT_THAT(failure("Crash|ValueError|0|1|1\n" + end + "Exit|0\n"), HasSubstr("a thread"));
+  EXPECT_THAT(failure("Crash|ValueError|0|1\n" + end + "Exit|0\n"), HasSubstr("a thread"));
   EXPECT_THAT(failure("Alloc|0|81"), HasSubstr("It was killed"));
 }
 
