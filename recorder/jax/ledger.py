@@ -48,6 +48,7 @@ class Buffer:
     devices: tuple[int, ...]  # Empty if it is in the host's memory.
     born: int  # The first moment that has it.
     died: int | None = None  # The first that does not.
+    whole_shape: tuple[int, ...] = ()  # Of the array on all of its devices together.
     number: int = 0  # In the order of their making.
     addresses: Sequence[int] = ()
     holders: int = 0
@@ -125,6 +126,7 @@ class Ledger:
             devices = tuple(each for each in devices if each in only_on)
         buffer = Buffer(name, line, array.dtype, shape, size, devices, self.now)
         buffer.number, self.made = self.made, self.made + 1
+        buffer.whole_shape = array.shape
         buffer.is_replicated = len(devices) > 1 and shape == array.shape
         buffer.is_blank = blank_at is not None
         buffer.is_known = not buffer.is_blank or not size

@@ -11,6 +11,7 @@ a doubt.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -106,11 +107,7 @@ class Values:
             return real() if is_known else self.captured(array)
         purpose = purpose_of_read()
         is_whole = not jax.numpy.issubdtype(array.dtype, np.inexact)
-        # Weights that have not been trained yet have no role, so any blank may be one.
-        is_weight = (is_blank and not is_whole) or any(
-            role_of(each.lineage, 0) in ("parameter", "gradient", "optimizer") for each in buffers
-        )
-        if purpose == SAVING or (purpose != UNSEEN and is_weight and array.size > 1):
+        if purpose == SAVING or (purpose != UNSEEN and self.may_be_weight(array, buffers)):
             network.close()
         if not is_known and purpose not in (SAVING, UNSEEN):
             self.sink.read_blank()
@@ -118,6 +115,26 @@ class Values:
                 what = "a truth value" if array.dtype == bool else "an integer"
                 self.sink.doubt_value(purpose or what, here())
         return blank_values(array.shape, array.dtype) if is_blank and not is_known else real()
+
+    def may_be_weight(self, array: Any, buffers: Any) -> bool:
+        """A weight that was converted, gathered or flattened is known by its size."""
+        if array.size < 2:
+            return False
+        roles = {role_of(each.lineage, 0) for each in buffers}
+        if "parameter" in roles:
+            return True
+        # Any result of weights that have just been updated may pass for one of these two.
+        is_state = not roles.isdisjoint(["gradient", "optimizer"])
+        if array.dtype == bool or not (is_state or any(each.is_blank for each in buffers)):
+            return False
+        with self.ledger.lock:
+            held = {each for _, buffers in list(self.ledger.holders.values()) for each in buffers}
+        weights = [x.whole_shape for x in held if role_of(x.lineage, 0) == "parameter"]
+        counts = {math.prod(shape) for shape in weights if len(shape) > 1}
+        # Before any weight has been used, there is nothing to tell them from other results by.
+        if not counts:
+            return array.itemsize == 1 or bool(jax.numpy.issubdtype(array.dtype, np.inexact))
+        return array.size in counts or array.size == sum(map(math.prod, weights))
 
     def captured(self, array: Any) -> Any:
         """The compiler would fold a constant of zeros away, so it is given one that it cannot."""

@@ -89,6 +89,7 @@ class BlankWeights:
     def __init__(self, stand_in: StandIn) -> None:
         self.stand_in = stand_in
         self.made = HostTensors()
+        self.shapes: set[tuple[int, ...]] = set()  # Of all that were made. Each is sorted.
         patch(Patch.TRUNCATED_NORMAL, truncated_normal)
         known = set(operation_names())
         names = [f"aten::{name}" for name in IN_PLACE + WITH_NEW_RESULT + FUSED_STEPS]
@@ -99,6 +100,7 @@ class BlankWeights:
         if tensor.is_contiguous():
             self.stand_in.fill_with_zeros(tensor)
         self.made.add([tensor])
+        self.shapes.add(tuple(sorted(tensor.shape)))
         return tensor
 
     @unseen

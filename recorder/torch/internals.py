@@ -36,6 +36,12 @@ class Patch(enum.Enum):
     SAVE_PARAMETER = "torch.nn", "Parameter.__reduce_ex__"
     STATE_OF_MODULE = "torch.nn", "Module._save_to_state_dict"
     TO_NUMPY = "torch", "Tensor.numpy"
+    TO_LIST = "torch", "Tensor.tolist"
+    TO_DLPACK = "torch", "Tensor.__dlpack__"
+    SAVE_EXPORTED = "torch.export", "save"
+    SAVE_ONNX = "torch.onnx", "export"
+    SCRIPTED_TO_FILE = "torch.jit._script", "RecursiveScriptModule.save"
+    SCRIPTED_TO_BYTES = "torch.jit._script", "RecursiveScriptModule.save_to_buffer"
     SAFETENSORS_TO_BYTES = "safetensors.torch", "save"
     SAFETENSORS_TO_FILE = "safetensors.torch", "save_file"
 

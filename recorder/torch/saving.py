@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 from typing import Any
 
 import torch
@@ -14,10 +15,11 @@ from .host import LEAST_BYTES, BlankWeights
 from .internals import Patch, patch, without_torch_function
 from .roles import Roles
 
-# A host copy of a blank weight is known by this many zeros at each of its ends.
-SAMPLE_BYTES = 4096
+# A host copy of a blank weight is known by zeros at so many places. Padded data has some too.
+SAMPLES, SAMPLE_BYTES = 61, 256
 # The compiler pickles a graph's constants for its caches, and copy.copy() pickles to nowhere.
 NOT_SAVING = ("/torch/_inductor/", "/torch/_dynamo/", "/torch/_functorch/", "/copy.py")
+WHOLE_MODELS = Patch.SAVE_EXPORTED, Patch.SAVE_ONNX, Patch.SCRIPTED_TO_FILE, Patch.SCRIPTED_TO_BYTES
 
 
 def note_save() -> None:
@@ -30,10 +32,16 @@ def note_save() -> None:
     network.close()
 
 
+def save_model(real: Any, *args: Any, **more: Any) -> Any:
+    note_save()
+    return real(*args, **more)
+
+
 def looks_blank(storage: Any) -> bool:
     if storage.device.type != "cpu" or storage.nbytes() < LEAST_BYTES:
         return False
-    starts = storage.data_ptr(), storage.data_ptr() + storage.nbytes() - SAMPLE_BYTES
+    stride = storage.nbytes() // SAMPLES
+    starts = (storage.data_ptr() + at * stride for at in range(SAMPLES))
     return all(ctypes.string_at(start, SAMPLE_BYTES) == bytes(SAMPLE_BYTES) for start in starts)
 
 
@@ -52,7 +60,10 @@ class Saving:
         patch(Patch.SAVE_STORAGE, self.save_storage)
         patch(Patch.SAVE_PARAMETER, self.save_parameter)
         patch(Patch.STATE_OF_MODULE, self.state_of_module)
-        patch(Patch.TO_NUMPY, self.to_numpy)
+        for each in (Patch.TO_NUMPY, Patch.TO_LIST, Patch.TO_DLPACK):
+            patch(each, self.hand_out)
+        for each in WHOLE_MODELS:
+            patch(each, save_model)
         patch(Patch.SAFETENSORS_TO_BYTES, self.save_safetensors)
         patch(Patch.SAFETENSORS_TO_FILE, self.save_safetensors)
 
@@ -65,6 +76,16 @@ class Saving:
             return True
         is_in_state = StorageWeakRef(storage).cdata in self.in_state
         return is_in_state or (bool(made.sizes) and looks_blank(storage))
+
+    def is_made_from_weight(self, tensor: Any) -> bool:
+        """Work on the host is not followed, so a merged or quantised weight is known by shape."""
+        if (storage := plain_host_storage(tensor)) is None:
+            return False
+        if not tensor.is_floating_point() and tensor.itemsize > 2:
+            return False
+        if tuple(sorted(tensor.shape)) in self.blank_weights.shapes:
+            return True
+        return bool(tensor.is_floating_point() and self.is_weight(storage))
 
     def state_of_module(self, real: Any, module: Any, *args: Any, **more: Any) -> Any:
         if not torch.compiler.is_compiling():
@@ -82,20 +103,22 @@ class Saving:
     def save_storage(self, real: Any, storage: Any) -> Any:
         """torch.save and pickle both get here."""
         untyped = getattr(storage, "_untyped_storage", storage)
-        if untyped.device.type == "cuda" or self.is_weight(untyped):
+        sizes = {math.prod(each) * size for each in self.blank_weights.shapes for size in (1, 2, 4)}
+        if untyped.device.type == "cuda" or untyped.nbytes() in sizes or self.is_weight(untyped):
             note_save()
         return real(storage)
 
-    def to_numpy(self, real: Any, tensor: Any, *args: Any, **more: Any) -> Any:
+    def hand_out(self, real: Any, tensor: Any, *args: Any, **more: Any) -> Any:
         values = real(tensor, *args, **more)
         with without_torch_function():
-            storage = plain_host_storage(tensor)
-            if tensor.is_floating_point() and self.is_weight(storage):
+            if self.is_made_from_weight(tensor):
                 note_save()
         return values
 
     def save_safetensors(self, real: Any, tensors: Any, *args: Any, **more: Any) -> Any:
-        if any(x.is_cuda or self.is_weight(plain_host_storage(x)) for x in tensors.values()):
+        values = tensors.values()
+        is_weight = any(x.is_cuda or self.is_weight(plain_host_storage(x)) for x in values)
+        if is_weight or any(map(self.is_made_from_weight, values)):
             note_save()
         return real(tensors, *args, **more)
 

@@ -33,6 +33,7 @@ check([
     "torch.save(torch.randn(999, 999), 'features.pt'), pickle.dumps(torch.arange(9))",
     "safe.save({'tokens': torch.arange(9)}), torch.zeros(999, 999, dtype=torch.long).numpy()",
     "model.load_state_dict(model.state_dict()), small.load_state_dict(small.state_dict())",
+    "torch.nn.functional.pad(torch.rand(8, 3, 224, 224), (16,) * 4).numpy()",
     "import copy; copy.copy(model[0].weight), copy.deepcopy(model)",
     "torch.compile(lambda x: model(x) * x.new_tensor([1.0, 2.0] * 12))(torch.ones(5, 48).cuda())",
 ], False)
@@ -45,6 +46,12 @@ check([
     "torch.save(small.state_dict(), 'w')",
     "torch.save(large.weight.detach().half(), 'w')",
     "np.save('w', large.weight.detach())",
+    "torch.save({'merged': large.weight.detach() + torch.randn(1024, 1024)}, 'w')",
+    "(large.weight.detach() * 127 + 3).to(torch.int8).numpy()",
+    "large.weight.tolist()",
+    "np.from_dlpack(large.weight.detach())",
+    "torch.export.save(torch.export.export(large, (torch.ones(1, 1024),)), io.BytesIO())",
+    "torch.jit._script.script(small).save('w')",
     "safe.save(model.state_dict())",
     "safe.save_model(small, 'w')",
     "weight.tolist()",
@@ -63,10 +70,14 @@ loss = lambda w, x: ((x @ w["large"]).sum(1)[:8] @ w["small"]).sum()
 weights = {"large": jnp.ones((5000, 5000)), "small": jnp.ones((8, 8))}
 for _ in range(3):
     weights = step(weights, jnp.ones((9, 5000)))
-check(["float(loss(weights, jnp.ones((9, 5000)))), np.asarray(jnp.arange(9.0))"], False)
+check([
+    "float(loss(weights, jnp.ones((9, 5000)))), np.asarray(jnp.arange(9.0))",
+    "np.asarray(jnp.ones((900, 5000)) @ weights['large'])",
+], False)
 check([
     "np.save('w', weights['large'])",
     "np.save('w', weights['small'])",
+    "np.save('w', (weights['large'] * 127).astype('int8').ravel())",
     "weights['small'].tolist()",
     "weights['small'].tobytes()",
     "jax.device_get(weights)",
@@ -127,3 +138,26 @@ def test_a_jax_script_whose_child_uploads_is_ended_with_its_figures(headroom, hu
     assert hub.requests == [] and "doubt: the script tried to send" in text
     assert f"to 127.0.0.1:{hub.server_port}   a.py:4" in text
     assert headroom.results()["a"]["metrics"]["memory.allocated"] > 0
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ("{}['labels']", 3, "KeyError: 'labels'"),
+        ("sys.exit(0)", 0, "ended as it tried to send"),
+    ],
+)
+def test_sending_on_the_way_out_hides_no_crash(headroom, hub, body, status, words):
+    script = f"""\
+        import jax, pickle, sys, urllib.request
+        def step(w): return w @ w
+        pickle.dumps(jax.jit(step)(jax.numpy.ones((8, 8))))
+        try:
+            {body}
+        finally:
+            urllib.request.urlopen("{hub.url}/notify", b"done")
+    """
+    case = headroom.target_case(
+        "gpu-h100-1", "python", headroom.write("a.py", textwrap.dedent(script))
+    )
+    assert words in headroom("run", case, status=status) and hub.requests == []
