@@ -3,7 +3,8 @@
 The stand-in has no memory, and every read of it gives zeros. So a small allocation has a twin on
 the host, and each operation on small tensors is repeated on the twins by PyTorch's CPU kernel.
 
-- Integers and truth values are always worked out, with zeros for whatever is unknown.
+- Integers and truth values are always worked out, with zeros for whatever is unknown. choices.py
+  gives those that are chosen by unknown scores.
 - Floating-point numbers are worked out only where they follow from known values by light work.
   That covers constants and masks, and leaves out the model.
 
@@ -23,6 +24,7 @@ from ..core.doubts import Doubt
 from ..core.lines import Line, stack
 from ..core.sink import Sink
 from .allocations import MOST_ELEMENTS, Allocation, Allocations, tensors_in
+from .choices import is_choice, spread
 from .operations import Operation
 from .stand_in import StandIn
 
@@ -180,6 +182,10 @@ class Values:
     ) -> None:
         """Gives the outputs their twins, or raises UnknownError."""
         inputs = self.inputs_of(operation, args, more)
+        if is_choice(operation.name, args, outputs[-1]) and not self.is_known(args[0]):
+            self.forget_all(outputs[:-1])
+            indices = spread(operation.name, args, outputs[-1].shape)
+            return self.store(outputs[-1], indices, is_sure=False, is_new=not operation.written)
         is_sure = all(map(self.is_sure, inputs))
         floats = [each for each in outputs if not is_whole(each.dtype)]
         if floats and operation.name not in WITH_INDICES:

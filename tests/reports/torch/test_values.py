@@ -38,6 +38,30 @@ def test_small_integer_work_gives_what_the_cpu_does(headroom):
     assert result["doubts"] == []
 
 
+def test_choices_by_unknown_scores_spread_over_all_options(headroom):
+    script = """
+    scores = torch.randn(12, 8, 5, device="cuda")
+    for axis in (0, 1, -1):
+        chosen = scores.topk(3, dim=axis).indices.cpu()
+        assert chosen.unique().tolist() == list(range(scores.shape[axis]))
+        assert chosen.sort(axis).values.diff(dim=axis).all()
+    for chosen in (scores.argmax(1), scores.min(1).indices, scores[:, :, 0].exp().multinomial(2)):
+        assert chosen.cpu().unique().tolist() == list(range(8))
+    assert 0 < torch.randn(1, 2 << 20, device="cuda").argmax().item() < 2 << 20
+    assert torch.tensor([1.0, 0, 0, 0], device="cuda").argmax().item() == 0
+
+    router = torch.nn.Linear(256, 8).cuda()
+    experts = torch.nn.ModuleList(torch.nn.Linear(256, 256, bias=False) for _ in range(8)).cuda()
+    optimizer = torch.optim.Adam(experts.parameters())
+    for _ in range(3):
+        tokens = torch.randn(64, 256, device="cuda")
+        chosen = router(tokens).argmax(1)
+        sum(experts[at](tokens[chosen == at]).sum() for at in chosen.unique().tolist()).backward()
+        optimizer.step()
+    """
+    assert headroom.run_torch(script)["metrics"]["memory.role.optimizer"] == 8 * 2 * 256 * 256 * 4
+
+
 UNKNOWN = """
 stale = torch.full((1000,), 7, device="cuda")
 del stale
