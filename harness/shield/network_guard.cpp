@@ -53,7 +53,8 @@ bool looks_up_this_machine(const Peer& peer, const FileCall& call, const Caller&
 
 std::optional<Answer> NetworkGuard::check(const FileCall& call, const Caller& caller) {
   // The keeper is about to end what is left, such as the shell that started the script.
-  if (ending_.progress() == ScriptEnding::finished) return Answer{.is_held = true};
+  if (ending_.progress() == ScriptEnding::finished || ending_.has_outlived_script(caller))
+    return Answer{.is_held = true};
   switch (call.action) {
     case FileAction::execute:
       if (!ending_.may_start_program(caller)) return Answer{.is_held = true};

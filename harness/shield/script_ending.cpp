@@ -56,6 +56,10 @@ Answer ScriptEnding::stop_sender(const Caller& caller, const std::string& receiv
         signalled_.insert(python);
     }
     yet_to_ask_ = signalled_;
+    for (std::size_t at = 1; at < lineage_.size(); ++at) {
+      if (signalled_.contains(lineage_[at - 1]) && !signalled_.contains(lineage_[at]))
+        starters_[lineage_[at - 1]] = lineage_[at];
+    }
   }
   // The main thread runs the handler, and does so at once if its call fails with EINTR.
   if (signalled_.contains(caller.thread)) return Answer::returning(is_first ? -EINTR : -EACCES);
@@ -80,6 +84,12 @@ bool ScriptEnding::may_start_program(const Caller& caller) const {
   return sender_ == 0 || std::ranges::any_of(lineage_of(caller.process()), [this](pid_t process) {
            return signalled_.contains(process);
          });
+}
+
+bool ScriptEnding::has_outlived_script(const Caller& caller) const {
+  return std::ranges::any_of(starters_, [&](const auto& each) {
+    return !signalled_.contains(each.first) && each.second == caller.process();
+  });
 }
 
 ScriptEnding::Progress ScriptEnding::progress() const {

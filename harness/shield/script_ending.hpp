@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <set>
 #include <string>
 
@@ -36,6 +37,8 @@ class ScriptEnding {
   void offer_line(pid_t process, const std::string& line, bool is_recorded);
   // Once the ending has begun, a shell must not go on to its next command.
   bool may_start_program(const Caller& caller) const;
+  // Nor may it run a command of its own, such as `echo`, while another Python is still ending.
+  bool has_outlived_script(const Caller& caller) const;
 
   Progress progress() const;
   // For the result, with a path from the build's directory. Empty if the ending has not begun, or
@@ -46,7 +49,8 @@ class ScriptEnding {
   std::set<pid_t> pythons_;
   std::set<pid_t> signalled_;
   std::set<pid_t> yet_to_ask_;
-  std::vector<pid_t> lineage_;  // The sender's process, and then its ancestors.
+  std::map<pid_t, pid_t> starters_;  // By signalled Python: its parent, unless that is one too.
+  std::vector<pid_t> lineage_;       // The sender's process, and then its ancestors.
   pid_t sender_ = 0;
   std::string program_;
   std::string receiver_;

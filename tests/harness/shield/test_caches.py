@@ -95,7 +95,8 @@ def test_nothing_in_a_cache_is_replaced_removed_or_cut(project, variable, folder
         os.truncate("d", 1)
         assert sorted(os.listdir()) == ["a", "b", "d"] and open("b").read() == "zeros"
     """
-    project.run_unchanged(script, env={variable: "cache"})
+    # New bytecode would rightly be added to its cache.
+    project.run_unchanged(script, env={variable: "cache", "PYTHONDONTWRITEBYTECODE": "1"})
 
 
 def test_torch_hubs_downloads_are_kept_until_the_first_save(project, hub):
