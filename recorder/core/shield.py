@@ -29,7 +29,7 @@ def remember_package_folders() -> None:
 
     @functools.wraps(real)
     def realpath(filename: Any, **more: Any) -> Any:
-        path = filename
+        path = filename  # A caller may give it by that name.
         if more or not (isinstance(path, str) and path.endswith(".py") and "-packages/" in path):
             return real(path, **more)
         folder, name = os.path.split(path)

@@ -25,7 +25,8 @@ place = {device: at for at, device in enumerate(jax.devices())}
 
 
 def tell(name, *answers):
-    print(" ".join(map(str, ["\nANSWER", name, *answers])), flush=True)
+    # Gloo prints from another thread, so the line and its end must be one write.
+    print(" ".join(map(str, ["\nANSWER", name, *answers])) + "\n", end="", flush=True)
 
 
 def places(devices):
