@@ -56,6 +56,11 @@ def close() -> None:
     ask("saved")
 
 
+def latest_error() -> BaseException | None:
+    """The exception that is being handled, or else the one that has stopped the script."""
+    return sys.exc_info()[1] or getattr(sys, "last_value", None)
+
+
 def line_of_sender(sender: int, main: FrameType | None) -> Line:
     """The sender is a thread's id. The main thread's line stands for that of any other sender."""
     frames = sys._current_frames()
@@ -64,7 +69,7 @@ def line_of_sender(sender: int, main: FrameType | None) -> Line:
     ]
     stacks = [list(traceback.walk_stack(frame)) for frame in (*own, main) if frame is not None]
     # Native code that could not send has raised an error, which may have left the user's line.
-    if error := sys.exc_info()[1] or getattr(sys, "last_value", None):
+    if error := latest_error():
         raised = list(traceback.walk_tb(error.__traceback__))[::-1]
         stacks.insert(0 if sender == os.getpid() and isinstance(error, OSError) else 2, raised)
     lines = [line_of((each.f_code.co_filename, at) for each, at in calls) for calls in stacks]
@@ -73,7 +78,7 @@ def line_of_sender(sender: int, main: FrameType | None) -> Line:
 
 def error_under_way(sender: int) -> BaseException | None:
     """The exception that the script's own code is handling, other than the shield's."""
-    error = sys.exc_info()[1] or getattr(sys, "last_value", None)
+    error = latest_error()
     refusals = map(os.strerror, (errno.EINTR, errno.EACCES))
     if error and sender == os.getpid() and any(each in str(error) for each in refusals):
         error = error.__context__

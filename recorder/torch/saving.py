@@ -103,7 +103,8 @@ class Saving:
     def save_storage(self, real: Any, storage: Any) -> Any:
         """torch.save and pickle both get here."""
         untyped = getattr(storage, "_untyped_storage", storage)
-        sizes = {math.prod(each) * size for each in self.blank_weights.shapes for size in (1, 2, 4)}
+        # A merged or converted weight has as many elements as a blank one, of some other type.
+        sizes = (math.prod(each) * size for each in self.blank_weights.shapes for size in (1, 2, 4))
         if untyped.device.type == "cuda" or untyped.nbytes() in sizes or self.is_weight(untyped):
             note_save()
         return real(storage)
